@@ -44,6 +44,8 @@ when_changed() {
 install_requirements() {
   say "Installing $1 into .venv"
   pip_install --requirement "$1" --editable .
+  pip_install --constraint constraints.txt 'gunicorn[fast]' >/dev/null 2>&1 ||
+    say "gunicorn's C parser could not be compiled, so its slower Python parser is used"
 }
 
 need_python_packages() {
@@ -80,7 +82,7 @@ can_download() {
   case "$1" in postgres | redis) ;; *) return 1 ;; esac
   # With the downloader present, can_run has tried already.
   ! "$VENV/bin/python" -c 'import rattler' 2>/dev/null &&
-    pip_install --editable '.[dev]' && can_run "$1"
+    pip_install --constraint constraints.txt --editable '.[dev]' && can_run "$1"
 }
 
 need_programs() {

@@ -30,8 +30,12 @@ def environment(name: str, alternatives: Sequence[str]) -> Path | None:
         return prefix
     if not is_available():
         return None
-    prefix.parent.mkdir(parents=True, exist_ok=True)
-    prefix.parent.chmod(0o777 & ~_PUBLIC_UMASK)
+    try:
+        prefix.parent.mkdir(parents=True, exist_ok=True)
+        prefix.parent.chmod(0o777 & ~_PUBLIC_UMASK)
+    except OSError as error:
+        click.echo(f"Cannot download into {prefix.parent}: {error.strerror}", err=True)
+        return None
     with (prefix.parent / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if done.exists() or any(_install(package, prefix) for package in alternatives):
