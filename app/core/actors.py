@@ -1,0 +1,60 @@
+"""Who is asking. Actions and queries take one of these, so none runs without a tenant."""
+
+from typing import Literal, TypeAlias
+
+import msgspec
+
+UserKind: TypeAlias = Literal["person", "bot", "operator"]
+
+
+class Grant(msgspec.Struct, frozen=True):
+    """What a caller's access rests on, so that it can end when that does."""
+
+    credential_id: str | None = None
+    expires_at: float | None = None
+
+
+class AdminActor(msgspec.Struct, frozen=True, kw_only=True):
+    """The platform."""
+
+    grant: Grant = Grant()
+
+
+class OperatorActor(msgspec.Struct, frozen=True, kw_only=True):
+    """An operator who has named no tenant."""
+
+    operator_id: str
+    grant: Grant = Grant()
+
+
+class BackendActor(msgspec.Struct, frozen=True, kw_only=True):
+    """A tenant's backend."""
+
+    tenant_id: str
+    tenant_slug: str
+    grant: Grant = Grant()
+
+
+class UserActor(msgspec.Struct, frozen=True, kw_only=True):
+    """One user of one tenant. `id` is Relay's own; `user_id` is the one that the API shows."""
+
+    tenant_id: str
+    tenant_slug: str
+    id: str
+    user_id: str
+    kind: UserKind = "person"
+    grant: Grant = Grant()
+
+
+TenantActor: TypeAlias = BackendActor | UserActor
+Actor: TypeAlias = AdminActor | OperatorActor | BackendActor | UserActor
+
+
+def rests_on(actor: Actor) -> set[str]:
+    """The ids of the tenant, user and credential without which this actor is refused."""
+    ids = {actor.grant.credential_id}
+    if isinstance(actor, BackendActor | UserActor):
+        ids.add(actor.tenant_id)
+    if isinstance(actor, UserActor):
+        ids.add(actor.id)
+    return {id_ for id_ in ids if id_}

@@ -1,0 +1,90 @@
+from datetime import datetime
+from typing import Annotated, Literal, TypeAlias
+
+from msgspec import UNSET, Meta, UnsetType
+
+from .actors import UserKind
+from .errors import NotJoined
+from .messages import Message
+from .names import ConversationRef, Label, Slug, UserId, quoted
+from .shapes import Reply, Request
+from .users import User
+
+ConversationKind: TypeAlias = Literal["group", "direct"]
+Role: TypeAlias = Literal["owner", "member"]
+
+# A count stops here, so that it costs the same however long someone has been away.
+MAX_UNREAD_COUNT = 1000
+
+
+class Conversation(Reply):
+    id: str
+    kind: ConversationKind
+    title: str | None
+    slug: str | None
+    owner_id: str | None
+    participant_ids: Annotated[
+        list[str] | None, Meta(description="The two people in a direct conversation.")
+    ]
+    created_at: datetime
+
+
+class InboxEntry(Conversation):
+    """A conversation as the caller sees it. The backend has no peer and nothing unread."""
+
+    tenant: str
+    peer: Annotated[User | None, Meta(description="The other person in a direct conversation.")]
+    last_message: Message | None
+    last_read_message_id: str | None
+    unread_count: Annotated[int, Meta(le=MAX_UNREAD_COUNT)]
+
+
+class Inbox(Reply):
+    conversations: list[InboxEntry]
+    next_cursor: str | None
+    event_cursor: Annotated[
+        str, Meta(description="Follow the feed from here to miss nothing and count nothing twice.")
+    ]
+
+
+class NewConversation(Request):
+    kind: ConversationKind = "group"
+    title: Label | None = None
+    slug: Slug | None = None
+    member_ids: list[UserId] = []  # noqa: RUF012 (msgspec copies it)
+    owner_id: UserId | None = None
+
+
+class ConversationChange(Request):
+    title: Label | UnsetType | None = UNSET
+    owner_id: Annotated[UserId, Meta(description="Hands the group to a member.")] | UnsetType = (
+        UNSET
+    )
+
+
+class Member(Reply):
+    user_id: str
+    name: str | None
+    kind: UserKind
+    role: Role
+    joined_at: datetime
+    last_read_message_id: str | None
+
+
+class MemberPage(Reply):
+    members: list[Member]
+    next_cursor: str | None
+
+
+class NewReadMark(Request):
+    message_id: str
+
+
+class ReadMark(Reply):
+    conversation_id: str
+    user_id: str
+    message_id: str
+
+
+def not_joined(ref: ConversationRef) -> NotJoined:
+    return NotJoined(f"You are not a member of {quoted(str(ref))}. Ask its owner to add you.")

@@ -1,0 +1,72 @@
+"""Every way in which Relay refuses a request. Each detail names the cause and the fix."""
+
+from typing import ClassVar
+
+
+class Refusal(Exception):
+    status: ClassVar[int]
+    code: ClassVar[str]
+
+    def __init__(self, detail: str, *, retry_after: int | None = None) -> None:
+        super().__init__(detail)
+        self.detail = detail
+        self.retry_after = retry_after
+
+
+class InvalidPayload(Refusal):
+    status, code = 400, "invalid_payload"
+
+
+class InvalidCursor(Refusal):
+    status, code = 400, "invalid_cursor"
+
+
+class Unauthorized(Refusal):
+    status, code = 401, "unauthorized"
+
+
+class TokenExpired(Refusal):
+    status, code = 401, "token_expired"
+
+
+class NotJoined(Refusal):
+    status, code = 403, "not_joined"
+
+
+class Forbidden(Refusal):
+    status, code = 403, "forbidden"
+
+
+class NotFound(Refusal):
+    status, code = 404, "not_found"
+
+
+class SlugTaken(Refusal):
+    status, code = 409, "slug_taken"
+
+
+class CursorExpired(Refusal):
+    status, code = 410, "cursor_expired"
+
+
+class PayloadTooLarge(Refusal):
+    status, code = 413, "payload_too_large"
+
+
+class IdempotencyConflict(Refusal):
+    status, code = 422, "idempotency_conflict"
+
+
+class RateLimited(Refusal):
+    status, code = 429, "rate_limited"
+
+
+class Unavailable(Refusal):
+    status, code = 503, "unavailable"
+
+    def __init__(self, detail: str, *, retry_after: int = 1) -> None:
+        super().__init__(detail, retry_after=retry_after)
+
+
+class SetupError(Exception):
+    """The deployment is wrong, and its owner has to act."""

@@ -1,0 +1,98 @@
+"""Events, as the log keeps them and as feeds show them."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Raw
+
+from .errors import InvalidPayload
+from .names import quoted
+from .shapes import Query, Reply
+
+DURABLE_TYPES = (
+    "message:new",
+    "read:updated",
+    "conversation:new",
+    "conversation:updated",
+    "conversation:deleted",
+    "member:added",
+    "member:removed",
+)
+PASSING_TYPES = ("presence:changed", "typing", "inbox:changed")
+
+# Heroku's router gives up on a request that is silent for 30 s.
+MAX_POLL_SECONDS = 25
+
+
+class Event(msgspec.Struct, array_like=True, gc=False):
+    """One event. Its data is encoded once, however many readers it has."""
+
+    id: str | None  # None for a passing event
+    type: str
+    data: Raw  # empty once its subject is deleted: it keeps its place, and reaches nobody
+    conversation_id: str | None = None
+    to_members: bool = False
+    to_user: str | None = None
+    joins: Sequence[str] = ()  # users who become members with this event
+    leaves: Sequence[str] = ()  # users for whom it is the conversation's last
+
+
+class Appended(msgspec.Struct, array_like=True):
+    """Events that were committed together. `after` lets a hub see that it has missed some."""
+
+    after: str
+    events: list[Event]
+
+
+class Typing(msgspec.Struct, array_like=True):
+    typist: str
+    event: Event
+
+
+def encode(data: object) -> Raw:
+    """One line of JSON, even to a reader that also ends lines at U+0085, U+2028 and U+2029."""
+    line = msgspec.json.encode(data)
+    if not line.isascii():
+        for separator in "\x85\u2028\u2029":
+            line = line.replace(separator.encode(), b"\\u%04x" % ord(separator))
+    return Raw(line)
+
+
+def passing(type_: str, data: object, conversation_id: str | None = None) -> Event:
+    return Event(None, type_, encode(data), conversation_id)
+
+
+class FeedEvent(Reply, omit_defaults=True, kw_only=True):
+    id: str | None = None
+    type: str
+    data: Any
+
+
+class EventPage(Reply):
+    events: list[FeedEvent]
+    cursor: Annotated[str, Meta(description="Pass it as `after` in the next poll.")]
+
+
+class FeedQuery(Query):
+    after: Annotated[str, Meta(description="A cursor, or any message's or event's id.")] | None = (
+        None
+    )
+    types: Annotated[list[str], Meta(description="Only these types, comma-separated.")] = []  # noqa: RUF012
+    conversation: Annotated[
+        list[str], Meta(max_length=20, description="Only this conversation. Repeats.")
+    ] = []  # noqa: RUF012
+    ticket: Annotated[str, Meta(description="In place of the Authorization header.")] | None = None
+
+
+class PollQuery(FeedQuery):
+    wait: Annotated[float, Meta(ge=0, description="Seconds, 25 at most.")] = MAX_POLL_SECONDS
+
+
+def parse_types(values: Sequence[str], known: Sequence[str]) -> frozenset[str]:
+    types = frozenset(filter(None, (name.strip() for value in values for name in value.split(","))))
+    if unknown := sorted(types.difference(known)):
+        raise InvalidPayload(
+            f"{quoted(unknown[0])} is not an event type. Choose from {', '.join(known)}."
+        )
+    return types

@@ -1,0 +1,105 @@
+"""The ids, slugs and labels that callers choose, and what makes each one valid."""
+
+import re
+from typing import Annotated, Literal, NamedTuple
+
+from msgspec import Meta
+
+from .errors import InvalidPayload, NotFound
+
+OPERATOR_PREFIX = "operator:"
+LOWEST_ID = "00000000-0000-0000-0000-000000000000"
+HIGHEST_ID = "ffffffff-ffff-ffff-ffff-ffffffffffff"
+
+_UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+_SLUG = re.compile(r"[a-z0-9_-]{1,100}")
+_USER_ID = re.compile(r"[^/\x00-\x1f\x7f-\x9f\ud800-\udfff]{1,255}")
+_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
+
+UserId = Annotated[
+    str, Meta(min_length=1, max_length=255, description="Your own id for a user.", examples=["ada"])
+]
+Slug = Annotated[
+    str,
+    Meta(
+        min_length=1,
+        max_length=100,
+        description="Lower-case letters, digits, `-` and `_`.",
+        examples=["general"],
+    ),
+]
+Label = Annotated[str, Meta(min_length=1, max_length=255)]
+
+
+class ConversationRef(NamedTuple):
+    """How a caller names a conversation: by id, by slug, or by the other person in it."""
+
+    kind: Literal["id", "slug", "peer"]
+    value: str
+
+    def __str__(self) -> str:
+        return f"@{self.value}" if self.kind == "peer" else self.value
+
+    def not_found(self) -> NotFound:
+        return NotFound(f"There is no conversation {quoted(str(self))}. Check its id or slug.")
+
+
+def as_uuid(text: str) -> str | None:
+    """Ids travel as lower-case text, which sorts just as Postgres sorts a uuid."""
+    return text.lower() if _UUID.fullmatch(text) else None
+
+
+def quoted(text: str) -> str:
+    """A caller's text, short and escaped, for use in an error."""
+    return repr(text if len(text) <= 255 else f"{text[:255]}…")
+
+
+def is_storable(text: str) -> bool:
+    return not _UNSTORABLE.search(text)
+
+
+def is_slug(text: str) -> bool:
+    return bool(_SLUG.fullmatch(text)) and not as_uuid(text)
+
+
+def is_user_id(text: str) -> bool:
+    return bool(_USER_ID.fullmatch(text))
+
+
+def check_slug(text: str) -> str:
+    if not is_slug(text):
+        raise InvalidPayload(
+            f"{quoted(text)} is not a slug. Use 1 to 100 lower-case letters, digits, "
+            "'-' and '_', in a form that does not look like a UUID."
+        )
+    return text
+
+
+def check_user_id(text: str) -> str:
+    if not is_user_id(text):
+        raise InvalidPayload(
+            f"{quoted(text)} is not a user id. Use 1 to 255 characters, "
+            "without '/' or control characters."
+        )
+    return text
+
+
+def check_own_user_id(text: str) -> str:
+    """An id that a tenant may create, change or act as."""
+    if check_user_id(text).startswith(OPERATOR_PREFIX):
+        raise InvalidPayload(
+            f"{quoted(text)} starts with {OPERATOR_PREFIX!r}, which is kept for operators. "
+            "Choose another user id."
+        )
+    return text
+
+
+def parse_conversation_ref(text: str) -> ConversationRef:
+    if text.startswith("@"):
+        return ConversationRef("peer", check_user_id(text[1:]))
+    if conversation_id := as_uuid(text):
+        return ConversationRef("id", conversation_id)
+    ref = ConversationRef("slug", text)
+    if not _SLUG.fullmatch(text):
+        raise ref.not_found()
+    return ref

@@ -1,0 +1,68 @@
+"""Settings, read once from the environment. docs/settings.md describes each."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from .errors import SetupError
+
+Positive = Annotated[int, Meta(ge=1)]
+
+_REQUIRED = {
+    "DATABASE_URL": "a Postgres URL, such as postgres://user:password@host/relay",
+    "REDIS_URL": "a Redis URL, such as redis://host:6379",
+    "SECRET_KEY": "a long random string, such as the output of `openssl rand -hex 32`",
+}
+# Platforms fix these names. Every other one starts with RELAY_.
+_UNPREFIXED = {*_REQUIRED, "DATABASE_REPLICA_URL", "PORT", "WEB_CONCURRENCY"}
+
+
+def _variable(field: str) -> str:
+    name = field.upper()
+    return name if name in _UNPREFIXED else f"RELAY_{name}"
+
+
+class Settings(msgspec.Struct, frozen=True, rename=_variable):
+    database_url: str
+    redis_url: str
+    secret_key: str
+    host: str = "0.0.0.0"  # noqa: S104 (a platform's router is on another machine)
+    port: Annotated[int, Meta(ge=1, le=65535)] = 8000
+    web_concurrency: Positive = 1
+    admin_key: str | None = None
+    public_url: str | None = None
+    heartbeat_seconds: Annotated[float, Meta(gt=0, le=50)] = 15.0
+    max_members: Positive = 10_000
+    max_feeds_per_user: Positive = 20
+    max_feeds_per_process: Positive = 10_000
+
+    def __repr__(self) -> str:
+        return "Settings(...)"  # most values are secrets
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str]) -> "Settings":
+        values = {name: value.strip() for name, value in environment.items() if value.strip()}
+        missing = [
+            f"{name} is not set. Set it to {example}."
+            for name, example in _REQUIRED.items()
+            if name not in values
+        ]
+        if missing:
+            raise SetupError("\n".join(missing))
+        try:
+            settings = msgspec.convert(values, cls, strict=False)
+        except msgspec.ValidationError as error:
+            raise SetupError(re.sub(r"(.*) - at `\$\.(\w+)`", r"\2: \1.", str(error))) from None
+        _check_scheme("DATABASE_URL", settings.database_url, "postgres", "postgresql")
+        _check_scheme("REDIS_URL", settings.redis_url, "redis", "rediss")
+        _check_scheme("RELAY_PUBLIC_URL", settings.public_url, "https", "http")
+        return settings
+
+
+def _check_scheme(name: str, url: str | None, *schemes: str) -> None:
+    prefixes = tuple(f"{scheme}://" for scheme in schemes)
+    if url is not None and not url.startswith(prefixes):
+        raise SetupError(f"{name} must start with {' or '.join(prefixes)}.")

@@ -1,0 +1,54 @@
+"""What all of the API's JSON shapes have in common."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, Generic, NamedTuple, TypeVar
+
+import msgspec
+from msgspec import Meta
+
+T = TypeVar("T")
+
+DEFAULT_PAGE_SIZE = 50
+MAX_PAGE_SIZE = 100
+
+
+class Reply(msgspec.Struct, rename="camel"):
+    """Something that Relay says."""
+
+
+class Request(msgspec.Struct, rename="camel", forbid_unknown_fields=True):
+    """A request body. A misspelt field is refused, since ignoring it would lose its value."""
+
+    def given(self) -> dict[str, Any]:
+        """The fields that a partial change sets."""
+        fields = msgspec.structs.asdict(self)
+        return {name: value for name, value in fields.items() if value is not msgspec.UNSET}
+
+
+class Query(msgspec.Struct, rename="camel"):
+    """A query string. Unknown names are ignored, since proxies and cache busters add their own."""
+
+
+class PageQuery(Query):
+    limit: Annotated[int, Meta(ge=1, description="Larger values are clamped to 100.")] = (
+        DEFAULT_PAGE_SIZE
+    )
+
+    @property
+    def size(self) -> int:
+        return min(self.limit, MAX_PAGE_SIZE)
+
+
+class ListQuery(PageQuery):
+    cursor: Annotated[str, Meta(description="The `nextCursor` of the page before.")] | None = None
+
+
+class Created(NamedTuple, Generic[T]):
+    """The outcome of an idempotent request: 201 when it is new, 200 when it was there."""
+
+    value: T
+    is_new: bool = True
+
+
+def now() -> datetime:
+    return datetime.now(UTC)

@@ -1,0 +1,44 @@
+from datetime import datetime
+from typing import Annotated, Literal
+
+from msgspec import UNSET, Meta, UnsetType
+
+from .names import Slug
+from .shapes import Reply, Request
+
+Directory = Annotated[
+    Literal["open", "closed"],
+    Meta(
+        description="`open`: everyone can find and talk to everyone. `closed`: only the backend "
+        "brings people together, and they see only those they share a conversation with."
+    ),
+]
+
+
+class Tenant(Reply):
+    id: str
+    slug: str
+    directory: Directory
+    disabled: bool
+    created_at: datetime
+
+
+class TenantPage(Reply):
+    tenants: list[Tenant]
+    next_cursor: str | None
+
+
+class TenantWithSecrets(Reply):
+    tenant: Tenant
+    api_key: Annotated[str | None, Meta(description="Shown once: null on a retry.")]
+    signing_secret: Annotated[str | None, Meta(description="Shown once: null on a retry.")]
+
+
+class NewTenant(Request):
+    slug: Slug
+    directory: Directory = "open"
+
+
+class TenantChange(Request):
+    directory: Directory | UnsetType = UNSET
+    disabled: bool | UnsetType = UNSET

@@ -1,0 +1,36 @@
+from datetime import datetime
+from typing import Annotated
+
+from msgspec import UNSET, Meta, UnsetType
+
+from .actors import UserKind
+from .names import Label
+from .shapes import ListQuery, Reply, Request
+
+
+class User(Reply):
+    id: str
+    name: str | None
+    kind: UserKind
+    disabled: bool
+    created_at: datetime
+
+
+class Me(User):
+    tenant: Annotated[str | None, Meta(description="Null for an operator who names no tenant.")]
+    can_start_conversations: bool
+    unread_count: int
+
+
+class UserPage(Reply):
+    users: list[User]
+    next_cursor: str | None
+
+
+class UserChange(Request):
+    name: Label | UnsetType | None = UNSET
+    disabled: bool | UnsetType = UNSET
+
+
+class UserQuery(ListQuery):
+    q: Annotated[str, Meta(max_length=255, description="Part of a name or an id.")] = ""
