@@ -1,0 +1,130 @@
+"""Redis. It makes delivery fast and holds presence; nothing in it is needed to keep a message."""
+
+import logging
+import secrets
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeAlias
+
+import gevent
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from ..core.errors import Unavailable
+from ..core.settings import Settings
+from .logs import describe
+from .loops import Outage, repeat
+
+log = logging.getLogger("relay.broker")
+
+Handler: TypeAlias = Callable[[str, bytes], None]
+
+# A send waits for its publish, so this is the most that a sick Redis can add to one.
+_PUBLISH_SECONDS = 0.1
+_COMMAND_SECONDS = 1.0
+_REST_AFTER_FAILURE_SECONDS = 1.0
+# A subscription that does not answer a ping within this time is silently dead.
+_QUIET_SECONDS = 2.0
+_COMMAND_CONNECTIONS = 3
+
+
+def connect(settings: Settings, connections: int) -> redis.Redis:
+    pool = redis.BlockingConnectionPool.from_url(
+        settings.redis_url,
+        max_connections=connections,
+        timeout=_COMMAND_SECONDS,
+        socket_timeout=_QUIET_SECONDS,
+        socket_connect_timeout=_QUIET_SECONDS,
+        retry=Retry(NoBackoff(), 0),  # a repeated PUBLISH would arrive twice
+        protocol=2,
+    )
+    return redis.Redis(connection_pool=pool)
+
+
+class Broker:
+    def __init__(self) -> None:
+        self._handlers: dict[str, list[Handler]] = defaultdict(list)
+        self._outage = Outage("Redis")
+        self._subscription = Outage("The Redis subscription")
+        self._resting_until = 0.0
+
+    def bind(self, settings: Settings) -> None:
+        self._commands = connect(settings, _COMMAND_CONNECTIONS)
+        self._subscriber = connect(settings, 1)
+        self.process_id = secrets.token_hex(8)
+        # Pub/sub ignores the database number, so the channel has to carry it.
+        self._prefix = f"chat:{self._commands.get_connection_kwargs().get('db', 0)}:"
+
+    @contextmanager
+    def commands(self, deadline: float = _COMMAND_SECONDS) -> Iterator[redis.Redis]:
+        """The client, for a bounded time. After a failure Redis is left alone for a second."""
+        unavailable = "Redis is not answering, and this needs it. Try again shortly."
+        if time.monotonic() < self._resting_until:
+            raise Unavailable(unavailable)
+        timeout = gevent.Timeout(deadline)
+        try:
+            with timeout:
+                yield self._commands
+        except (redis.RedisError, gevent.Timeout) as error:
+            if isinstance(error, gevent.Timeout) and error is not timeout:
+                raise
+            self._resting_until = time.monotonic() + _REST_AFTER_FAILURE_SECONDS
+            self._outage.begin(describe(error))
+            raise Unavailable(unavailable) from None
+        self._outage.end()
+
+    def publish(self, topic: str, subject: str, payload: bytes = b"") -> None:
+        """Tells every process, this one first. Best effort: it never fails and never waits long."""
+        self._dispatch(topic, subject, payload)
+        try:
+            with self.commands(_PUBLISH_SECONDS) as client:
+                client.publish(
+                    f"{self._prefix}{topic}:{subject}", self.process_id.encode() + payload
+                )
+        except Unavailable:
+            pass  # whoever depends on this also checks Postgres
+
+    def subscribe(self, topic: str, handler: Handler) -> None:
+        """`handler` gets the subject and the payload. It must not wait for anything."""
+        self._handlers[topic].append(handler)
+
+    def start(self) -> None:
+        repeat(self._listen, every=0.25)
+
+    def _listen(self) -> None:
+        try:
+            with self._subscriber.pubsub() as subscription:
+                subscription.psubscribe(f"{self._prefix}*")
+                self._read(subscription)
+        except redis.RedisError as error:
+            self._subscription.begin(describe(error))
+
+    def _read(self, subscription: redis.client.PubSub) -> None:
+        own = self.process_id.encode()
+        is_pinged = False
+        while True:
+            message = subscription.get_message(timeout=_QUIET_SECONDS)
+            if message is None:
+                if is_pinged:
+                    raise redis.TimeoutError
+                subscription.ping()
+            elif message["type"] == "psubscribe":
+                self._subscription.end()
+            elif message["type"] == "pmessage" and not message["data"].startswith(own):
+                channel = message["channel"].decode(errors="replace").removeprefix(self._prefix)
+                topic, _, subject = channel.partition(":")
+                self._dispatch(topic, subject, message["data"][len(own) :])
+            is_pinged = message is None
+
+    def _dispatch(self, topic: str, subject: str, payload: bytes) -> None:
+        for handler in self._handlers.get(topic, ()):
+            try:
+                handler(subject, payload)
+            except Exception:
+                log.exception("A handler of %s failed", topic)
+
+
+broker = Broker()

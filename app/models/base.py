@@ -1,0 +1,37 @@
+"""What the tables share. Alembic owns the schema; a test keeps these models equal to it."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated
+
+from flask_sqlalchemy import SQLAlchemy
+from sqlalchemy import DateTime, ForeignKey, ForeignKeyConstraint, Text, Uuid, func
+from sqlalchemy.orm import DeclarativeBase, mapped_column, registry
+
+# Ids stay text in Python: UUID objects cost more to build than a send can spare.
+ID = Uuid(as_uuid=False)
+
+Id = Annotated[str, mapped_column(ID)]
+Key = Annotated[str, mapped_column(ID, primary_key=True)]
+TenantKey = Annotated[
+    str, mapped_column(ID, ForeignKey("tenants.id", ondelete="CASCADE"), primary_key=True)
+]
+Now = Annotated[datetime, mapped_column(server_default=func.clock_timestamp())]
+
+
+class Base(DeclarativeBase):
+    registry = registry(type_annotation_map={str: Text, datetime: DateTime(timezone=True)})
+
+
+db = SQLAlchemy(model_class=Base)
+
+if TYPE_CHECKING:
+    Model = Base
+else:
+    Model = db.Model
+
+
+def belongs_to(table: str, column: str) -> ForeignKeyConstraint:
+    """A reference that cannot leave its tenant."""
+    return ForeignKeyConstraint(
+        ["tenant_id", column], [f"{table}.tenant_id", f"{table}.id"], ondelete="CASCADE"
+    )

@@ -1,0 +1,44 @@
+from datetime import datetime
+
+from sqlalchemy import CheckConstraint, Index, text
+from sqlalchemy.orm import Mapped
+
+from .base import Id, Key, Model, Now, TenantKey
+
+
+class ConversationRow(Model):
+    __tablename__ = "conversations"
+    __table_args__ = (
+        CheckConstraint("kind IN ('group', 'direct')"),
+        CheckConstraint("low_user_id < high_user_id"),
+        Index(
+            "conversations_by_slug",
+            "tenant_id",
+            "slug",
+            unique=True,
+            postgresql_where=text("slug IS NOT NULL"),
+        ),
+        Index(
+            "conversations_by_pair",
+            "tenant_id",
+            "low_user_id",
+            "high_user_id",
+            unique=True,
+            postgresql_where=text("low_user_id IS NOT NULL"),
+        ),
+        Index(
+            "conversations_to_purge", "deleted_at", postgresql_where=text("deleted_at IS NOT NULL")
+        ),
+    )
+
+    tenant_id: Mapped[TenantKey]
+    id: Mapped[Key]
+    kind: Mapped[str]
+    title: Mapped[str | None]
+    # The slug, and the sorted pair of a direct conversation, are cleared on deletion,
+    # so that they are free again while the messages are purged.
+    slug: Mapped[str | None]
+    low_user_id: Mapped[Id | None]
+    high_user_id: Mapped[Id | None]
+    created_at: Mapped[Now]
+    deleted_at: Mapped[datetime | None]

@@ -1,0 +1,42 @@
+from sqlalchemy import Index, false, text, true
+from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy.orm import Mapped, mapped_column
+
+from .base import ID, Id, Key, Model, Now, TenantKey
+
+
+class EventRow(Model):
+    """The tenant's log. Ids are drawn under the tenant's lock, so they commit in order."""
+
+    __tablename__ = "events"
+    __table_args__ = (
+        Index(
+            "events_to_members",
+            "tenant_id",
+            "conversation_id",
+            "id",
+            postgresql_where=text("to_members"),
+        ),
+        Index(
+            "events_to_user",
+            "tenant_id",
+            "to_user",
+            "id",
+            postgresql_where=text("to_user IS NOT NULL"),
+        ),
+    )
+
+    tenant_id: Mapped[TenantKey]
+    id: Mapped[Key]
+    type: Mapped[str]
+    conversation_id: Mapped[Id | None]
+    to_members: Mapped[bool] = mapped_column(server_default=false())
+    to_user: Mapped[Id | None]
+    # False for the copies of an event that are addressed to each member.
+    to_backend: Mapped[bool] = mapped_column(server_default=true())
+    # An event has either a message, whose text it never copies, or JSON of its own.
+    message_id: Mapped[Id | None]
+    data: Mapped[str | None]
+    joins: Mapped[list[str] | None] = mapped_column(ARRAY(ID))
+    leaves: Mapped[list[str] | None] = mapped_column(ARRAY(ID))
+    created_at: Mapped[Now]

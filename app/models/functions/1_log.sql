@@ -1,0 +1,56 @@
+-- The log's order. `relay migrate` replaces every function in this folder while the release
+-- before is still serving, so a change to one's arguments or result needs a new name.
+
+-- The newest event, which always exists: a tenant starts with one.
+CREATE OR REPLACE FUNCTION relay_head(tenant uuid) RETURNS uuid
+LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
+BEGIN
+    RETURN (SELECT id FROM events WHERE tenant_id = tenant ORDER BY id DESC LIMIT 1);
+END $$;
+
+-- The id that follows `head`: the caller's UUIDv7 if it can be, and otherwise the very next one.
+CREATE OR REPLACE FUNCTION relay_next_id(head uuid, candidate uuid) RETURNS uuid
+LANGUAGE plpgsql AS $$
+DECLARE
+    now_ms bigint := extract(epoch FROM clock_timestamp()) * 1000;
+    hex text := replace(candidate::text, '-', '');
+    ms bigint := ('x' || left(hex, 12))::bit(48)::bigint;
+    high bigint;  -- the 12 random bits after the version
+    low bigint;   -- the 62 random bits after the variant
+BEGIN
+    -- One process with a fast clock would otherwise drag the whole log into the future.
+    IF ms > now_ms + 1000 THEN
+        candidate := lpad(to_hex(now_ms), 12, '0') || right(hex, 20);
+    END IF;
+    IF head IS NULL OR candidate > head THEN
+        RETURN candidate;
+    END IF;
+
+    hex := replace(head::text, '-', '');
+    low := (('x' || right(hex, 16))::bit(64)::bigint & 4611686018427387903) + 1;
+    high := ('x' || substr(hex, 14, 3))::bit(12)::bigint + (low >> 62);
+    ms := ('x' || left(hex, 12))::bit(48)::bigint + (high >> 12);
+    RETURN lpad(to_hex(ms), 12, '0') || '7' || lpad(to_hex(high & 4095), 3, '0')
+        || to_hex((low & 4611686018427387903) | (1::bigint << 63));
+END $$;
+
+CREATE OR REPLACE FUNCTION relay_next_ids(head uuid, candidate uuid, how_many int)
+RETURNS SETOF uuid LANGUAGE plpgsql AS $$
+BEGIN
+    FOR i IN 1..how_many LOOP
+        head := relay_next_id(head, candidate);
+        RETURN NEXT head;
+    END LOOP;
+END $$;
+
+-- Takes the tenant's lock and returns its head, or null if the tenant is deleted.
+-- These are two statements because the first one's snapshot is from before its wait.
+CREATE OR REPLACE FUNCTION relay_lock(tenant uuid, OUT head uuid, OUT is_disabled boolean)
+LANGUAGE plpgsql SET lock_timeout = '3s' AS $$
+BEGIN
+    SELECT disabled INTO is_disabled FROM tenants
+    WHERE id = tenant AND deleted_at IS NULL FOR NO KEY UPDATE;
+    IF FOUND THEN
+        head := relay_head(tenant);
+    END IF;
+END $$;

@@ -1,0 +1,53 @@
+-- The conversation that a caller means by an id, a slug or the other person's id; or null.
+CREATE OR REPLACE FUNCTION relay_resolve(tenant uuid, caller uuid, ref_kind text, ref text)
+RETURNS uuid LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    peer uuid;
+BEGIN
+    IF ref_kind = 'slug' THEN
+        RETURN (SELECT id FROM conversations WHERE tenant_id = tenant AND slug = ref);
+    ELSIF ref_kind = 'id' THEN
+        RETURN (SELECT id FROM conversations
+                WHERE tenant_id = tenant AND id = ref::uuid AND deleted_at IS NULL);
+    END IF;
+    peer := (SELECT id FROM users WHERE tenant_id = tenant AND external_id = ref);
+    RETURN (SELECT id FROM conversations WHERE tenant_id = tenant
+            AND low_user_id = least(caller, peer) AND high_user_id = greatest(caller, peer));
+END $$;
+
+-- A conversation's messages strictly between two ids. Order them by `conversation_id, id`.
+--
+-- Postgres inlines this. Given `conversation_id = …`, it may walk the primary key and filter,
+-- which reads the whole tenant to find a quiet conversation. Only the history index can serve
+-- these row comparisons.
+CREATE OR REPLACE FUNCTION relay_messages_between(tenant uuid, conversation uuid, low uuid, high uuid)
+RETURNS SETOF messages LANGUAGE sql STABLE AS $$
+    SELECT * FROM messages
+    WHERE tenant_id = tenant
+      AND (conversation_id, id) > (conversation, coalesce(low, '00000000-0000-0000-0000-000000000000'))
+      AND (conversation_id, id) < (conversation, coalesce(high, 'ffffffff-ffff-ffff-ffff-ffffffffffff'))
+$$;
+
+-- The events for a conversation's members after an id, written that way for the same reason.
+CREATE OR REPLACE FUNCTION relay_events_after(tenant uuid, conversation uuid, low uuid, joined uuid)
+RETURNS SETOF events LANGUAGE sql STABLE AS $$
+    SELECT * FROM events
+    WHERE tenant_id = tenant AND to_members AND id > low
+      AND (conversation_id, id) >= (conversation, greatest(low, joined))
+      AND (conversation_id, id) < (conversation, 'ffffffff-ffff-ffff-ffff-ffffffffffff')
+$$;
+
+-- Up to 1,000 of a member's unread messages. Their own are left out, and a bot that never reads
+-- may have millions of those, so only the newest 10,000 messages are looked at.
+CREATE OR REPLACE FUNCTION relay_unread(member conversation_members)
+RETURNS TABLE (unread_count bigint) LANGUAGE sql STABLE AS $$
+    SELECT count(*) FROM (
+        SELECT FROM (
+            SELECT sender_id FROM relay_messages_between(
+                member.tenant_id, member.conversation_id,
+                greatest(member.last_read_message_id, member.joined_event_id), NULL)
+            ORDER BY conversation_id DESC, id DESC LIMIT 10000
+        ) newest
+        WHERE sender_id <> member.user_id LIMIT 1000
+    ) unread
+$$;

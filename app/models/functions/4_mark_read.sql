@@ -1,0 +1,68 @@
+-- Moves a batch of read marks, in the manner of relay_send.
+CREATE OR REPLACE FUNCTION relay_mark_read(tenant uuid, candidate uuid, batch json) RETURNS json
+LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    -- Telling everyone of everyone's reading grows with the square of a group's size.
+    largest_group_told constant int := 100;
+    locked record := relay_lock(tenant);
+    head uuid := locked.head;
+    marked_at timestamptz := clock_timestamp();
+    item record;
+    conversation uuid;
+    mark uuid;
+    is_small boolean;
+    status text;
+    outcomes json[] := '{}';
+BEGIN
+    IF head IS NULL OR locked.is_disabled THEN
+        RETURN NULL;
+    END IF;
+
+    FOR item IN SELECT * FROM json_to_recordset(batch) AS marked (
+        reader uuid, user_id text, ref_kind text, ref text, message_id uuid
+    ) LOOP
+        conversation := relay_resolve(tenant, item.reader, item.ref_kind, item.ref);
+        SELECT last_read_message_id INTO mark FROM conversation_members
+        WHERE tenant_id = tenant AND conversation_id = conversation AND user_id = item.reader;
+        status := CASE
+            WHEN conversation IS NULL THEN 'not_found'
+            WHEN NOT FOUND THEN 'not_joined'
+            WHEN conversation IS DISTINCT FROM (
+                SELECT conversation_id FROM messages WHERE tenant_id = tenant AND id = item.message_id
+            ) THEN 'no_such_message'
+            WHEN mark >= item.message_id THEN 'unmoved'
+            ELSE 'moved' END;
+
+        IF status = 'moved' THEN
+            UPDATE conversation_members SET last_read_message_id = item.message_id
+            WHERE tenant_id = tenant AND conversation_id = conversation AND user_id = item.reader;
+            IF (SELECT kind FROM conversations WHERE tenant_id = tenant AND id = conversation)
+                = 'direct' THEN
+                UPDATE messages SET read_at = marked_at
+                WHERE tenant_id = tenant AND sender_id <> item.reader
+                  AND (conversation_id, id) > (conversation, coalesce(mark, '00000000-0000-0000-0000-000000000000'))
+                  AND (conversation_id, id) <= (conversation, item.message_id);
+            END IF;
+
+            mark := item.message_id;
+            is_small := NOT EXISTS (
+                SELECT FROM conversation_members
+                WHERE tenant_id = tenant AND conversation_id = conversation
+                OFFSET largest_group_told
+            );
+            head := relay_next_id(head, candidate);
+            INSERT INTO events (
+                tenant_id, id, type, conversation_id, to_members, to_user, data, created_at
+            ) VALUES (
+                tenant, head, 'read:updated', conversation, is_small,
+                CASE WHEN NOT is_small THEN item.reader END,
+                json_build_object(
+                    'conversationId', conversation, 'userId', item.user_id, 'messageId', mark),
+                marked_at
+            );
+        END IF;
+        outcomes := outcomes || json_build_array(status, head, conversation, mark, is_small);
+    END LOOP;
+
+    RETURN json_build_object('after', locked.head, 'at', marked_at, 'outcomes', outcomes);
+END $$;

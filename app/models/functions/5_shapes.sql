@@ -1,0 +1,41 @@
+-- Rows as the API shows them, so that history, the inbox and replay cannot disagree.
+
+CREATE OR REPLACE FUNCTION relay_time(at timestamptz) RETURNS text LANGUAGE sql STABLE AS $$
+    SELECT to_char(at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"')
+$$;
+
+CREATE OR REPLACE FUNCTION relay_user_id(tenant uuid, internal_id uuid) RETURNS text
+LANGUAGE plpgsql STABLE STRICT AS $$
+BEGIN
+    RETURN (SELECT external_id FROM users WHERE tenant_id = tenant AND id = internal_id);
+END $$;
+
+CREATE OR REPLACE FUNCTION relay_user_json(u users) RETURNS text LANGUAGE plpgsql STABLE STRICT AS $$
+BEGIN
+    RETURN json_build_object(
+        'id', u.external_id, 'name', u.name, 'kind', u.kind, 'disabled', u.disabled,
+        'createdAt', relay_time(u.created_at));
+END $$;
+
+CREATE OR REPLACE FUNCTION relay_message_json(m messages) RETURNS text
+LANGUAGE plpgsql STABLE STRICT AS $$
+BEGIN
+    RETURN json_build_object(
+        'id', m.id, 'clientId', m.client_id, 'conversationId', m.conversation_id,
+        'senderId', relay_user_id(m.tenant_id, m.sender_id), 'body', m.body,
+        'createdAt', relay_time(m.created_at), 'readAt', relay_time(m.read_at));
+END $$;
+
+CREATE OR REPLACE FUNCTION relay_conversation_json(c conversations) RETURNS text
+LANGUAGE plpgsql STABLE STRICT AS $$
+BEGIN
+    RETURN json_build_object(
+        'id', c.id, 'kind', c.kind, 'title', c.title, 'slug', c.slug,
+        'ownerId', (SELECT relay_user_id(tenant_id, user_id) FROM conversation_members
+                    WHERE tenant_id = c.tenant_id AND conversation_id = c.id AND role = 'owner'),
+        'participantIds', (SELECT json_agg(name ORDER BY name COLLATE "C")
+                           FROM unnest(ARRAY[c.low_user_id, c.high_user_id]) AS participant,
+                                relay_user_id(c.tenant_id, participant) AS name
+                           WHERE c.kind = 'direct'),
+        'createdAt', relay_time(c.created_at));
+END $$;

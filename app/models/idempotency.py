@@ -1,0 +1,23 @@
+from sqlalchemy import Index, text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from .base import Id, Model, Now, TenantKey
+
+
+class IdempotencyRow(Model):
+    """The key of a POST other than a send. A message keeps its own."""
+
+    __tablename__ = "idempotency_keys"
+    __table_args__ = (
+        Index("idempotency_by_age", "created_at"),
+        Index(
+            "idempotency_of_admin", "key", unique=True, postgresql_where=text("caller = 'admin'")
+        ),
+    )
+
+    tenant_id: Mapped[TenantKey]
+    caller: Mapped[str] = mapped_column(primary_key=True)
+    key: Mapped[str] = mapped_column(primary_key=True)
+    request_hash: Mapped[bytes]
+    resource_id: Mapped[Id]
+    created_at: Mapped[Now]

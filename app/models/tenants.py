@@ -1,0 +1,24 @@
+from datetime import datetime
+
+from sqlalchemy import CheckConstraint, false
+from sqlalchemy.orm import Mapped, mapped_column
+
+from ..core.names import LOWEST_ID
+from .base import Id, Key, Model, Now
+
+
+class TenantRow(Model):
+    """Also the lock that orders all of the tenant's writes, so a send never updates it."""
+
+    __tablename__ = "tenants"
+    __table_args__ = (CheckConstraint("directory IN ('open', 'closed')"),)
+
+    id: Mapped[Key]
+    # Cleared on deletion, so that it is free again while the rest is purged.
+    slug: Mapped[str | None] = mapped_column(unique=True)
+    directory: Mapped[str] = mapped_column(server_default="open")
+    disabled: Mapped[bool] = mapped_column(server_default=false())
+    # The newest event that has left the log.
+    floor: Mapped[Id] = mapped_column(server_default=LOWEST_ID)
+    created_at: Mapped[Now]
+    deleted_at: Mapped[datetime | None]

@@ -1,0 +1,21 @@
+from sqlalchemy import CheckConstraint, Index, UniqueConstraint, false, text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from .base import Key, Model, Now, TenantKey
+
+
+class UserRow(Model):
+    __tablename__ = "users"
+    __table_args__ = (
+        UniqueConstraint("tenant_id", "external_id"),
+        CheckConstraint("kind IN ('person', 'bot', 'operator')"),
+        Index("users_operators", "external_id", postgresql_where=text("kind = 'operator'")),
+    )
+
+    tenant_id: Mapped[TenantKey]
+    id: Mapped[Key]
+    external_id: Mapped[str]
+    name: Mapped[str | None]
+    kind: Mapped[str] = mapped_column(server_default="person")
+    disabled: Mapped[bool] = mapped_column(server_default=false())
+    created_at: Mapped[Now]
