@@ -1,0 +1,200 @@
+"""From a credential to an actor. It is an action because a user is created on first use."""
+
+import hmac
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from sqlalchemy import Row, func, select, update
+
+from ..core import tokens
+from ..core.actors import Actor, AdminActor, BackendActor, Grant, OperatorActor, UserActor, UserKind
+from ..core.credentials import BEARER_KINDS, CredentialKind, signing_secret
+from ..core.errors import Forbidden, InvalidPayload, Unauthorized
+from ..core.names import OPERATOR_PREFIX, check_own_user_id, is_storable, quoted
+from ..core.shapes import now
+from ..core.tenants import Tenant
+from ..infra.database import database
+from ..infra.environment import settings
+from ..models.credentials import CredentialRow
+from ..models.tenants import TenantRow
+from ..models.users import UserRow
+from ..queries import credentials, operators, tenants
+from ..queries.users import find as find_users
+from . import users
+from .log import changing
+
+_LAST_USE_PRECISION = timedelta(minutes=1)
+
+
+class Presented(NamedTuple):
+    """All that a request says about who is making it."""
+
+    secret: str
+    is_ticket: bool = False
+    tenant: str | None = None  # Relay-Tenant
+    user: str | None = None  # Relay-User
+
+
+def authenticate(presented: Presented) -> Actor:
+    actor = _identify(presented)
+    if presented.tenant is not None:
+        actor = _enter_tenant(actor, presented.tenant)
+    if presented.user is None or (isinstance(actor, UserActor) and actor.user_id == presented.user):
+        return actor
+    if not isinstance(actor, BackendActor):
+        raise Forbidden("Only an API key can act as another user. Leave out Relay-User.")
+    return act_as(actor, presented.user)
+
+
+def act_as(backend: BackendActor, user_id: str, name: str | None = None) -> UserActor:
+    """One of the tenant's users, created if need be, on the backend's authority."""
+    return _join(backend, check_own_user_id(user_id), "person", name)
+
+
+def subject(backend: BackendActor, user_id: str) -> UserActor:
+    """The user to issue a credential for. The backend's own is good, so a refusal is no 401."""
+    try:
+        return act_as(backend, user_id)
+    except Unauthorized as error:
+        raise Forbidden(error.detail) from None
+
+
+def holder_of(credential: Row[Any]) -> Actor:
+    grant = Grant(credential.id, credential.expires_at and credential.expires_at.timestamp())
+    if credential.operator_id:
+        return OperatorActor(operator_id=credential.operator_id, grant=grant)
+    return _load(credential.tenant_id, credential.user_id, grant)
+
+
+def _identify(presented: Presented) -> Actor:
+    secret, admin_key = presented.secret, settings().admin_key
+    if not presented.is_ticket:
+        if admin_key and hmac.compare_digest(secret.encode(), admin_key.encode()):
+            return AdminActor()
+        if "." not in secret:
+            return _from_stored_secret(secret)
+    header, claims = tokens.peek(secret)
+    if tokens.is_own(header):
+        return _from_own_token(secret, presented.is_ticket)
+    if presented.is_ticket:
+        raise Unauthorized("This is not a ticket. Get one from POST /v1/tickets.")
+    return _from_integrator_token(secret, claims)
+
+
+def _from_stored_secret(secret: str) -> Actor:
+    with database.connect() as connection:
+        credential = credentials.by_secret(connection, secret, BEARER_KINDS)
+    if credential is None:
+        raise Unauthorized("The key or token is unknown or revoked. Check that it is complete.")
+    if credential.expires_at and credential.expires_at <= now():
+        raise tokens.expired()
+    actor = holder_of(credential)
+    if not credential.last_used_at or now() - credential.last_used_at > _LAST_USE_PRECISION:
+        with database.connect() as connection:  # one row and no other lock, so it cannot deadlock
+            connection.execute(
+                update(CredentialRow).filter_by(id=credential.id).values(last_used_at=func.now())
+            )
+    return actor
+
+
+def _from_own_token(token: str, is_ticket: bool) -> Actor:
+    claims = tokens.verify_own(settings().secret_key, token)
+    if (claims.use == "ticket") != is_ticket:
+        raise Unauthorized(
+            "A ticket goes in a feed's `?ticket=`, and a token in the Authorization header."
+        )
+    if claims.cid:
+        with database.connect() as connection:
+            if not credentials.current(connection, claims.cid):
+                raise Unauthorized("The credential that this token came from has been revoked.")
+    grant = Grant(claims.cid, claims.exp)
+    if claims.tid:
+        return _load(claims.tid, claims.uid, grant)
+    return OperatorActor(operator_id=str(claims.sub).removeprefix(OPERATOR_PREFIX), grant=grant)
+
+
+def _from_integrator_token(token: str, unverified: Mapping[str, Any]) -> UserActor:
+    slug = unverified.get("tenant")
+    if not isinstance(slug, str):
+        raise Unauthorized("The token has no `tenant` claim. Set it to your tenant's slug.")
+    with database.connect() as connection:
+        tenant = tenants.find(connection, slug)
+        kind = CredentialKind.SIGNING_SECRET
+        secrets = credentials.current_of_kind(connection, tenant.id, kind) if tenant else []
+    for secret in secrets:
+        key = signing_secret(settings().secret_key, secret.id)
+        if tenant and (claims := tokens.verify(token, key, ["HS256"], tokens.IntegratorClaims)):
+            return _subject_of(claims, _backend(tenant, Grant(secret.id, claims.exp)))
+    raise Unauthorized(
+        f"The token is not signed with the signing secret of a tenant {quoted(slug)}."
+    )
+
+
+def _subject_of(claims: tokens.IntegratorClaims, backend: BackendActor) -> UserActor:
+    if claims.name and not is_storable(claims.name):
+        raise Unauthorized("The token's `name` contains NUL or a lone surrogate.")
+    try:
+        return act_as(backend, str(claims.sub), claims.name[:255] if claims.name else None)
+    except InvalidPayload as error:
+        raise Unauthorized(f"The token's `sub` is not valid: {error.detail}") from None
+
+
+def _enter_tenant(actor: Actor, slug: str) -> Actor:
+    if isinstance(actor, BackendActor | UserActor):
+        if actor.tenant_slug != slug:
+            raise tenants.not_found(slug)
+        return actor
+    with database.connect() as connection:
+        tenant = tenants.find(connection, slug)
+        if tenant is None:
+            raise tenants.not_found(slug)
+        if isinstance(actor, AdminActor):
+            return _backend(tenant, actor.grant)
+        operator = operators.get(connection, actor.operator_id)
+    user_id = OPERATOR_PREFIX + operator.id
+    return _join(_backend(tenant, actor.grant), user_id, "operator", operator.name)
+
+
+def _load(tenant_id: str, id_: str | None, grant: Grant) -> BackendActor | UserActor:
+    with database.connect() as connection:
+        tenant = connection.execute(
+            select(TenantRow).filter_by(id=tenant_id, deleted_at=None)
+        ).first()
+        if tenant is None:
+            raise Unauthorized("The tenant has been deleted.")
+        backend = _backend(tenant, grant)
+        if id_ is None:
+            return backend
+        user = connection.execute(select(UserRow).filter_by(tenant_id=tenant_id, id=id_)).first()
+    if user is None:
+        raise Unauthorized("The user has been deleted.")
+    return _user(backend, user)
+
+
+def _join(backend: BackendActor, user_id: str, kind: UserKind, name: str | None) -> UserActor:
+    with database.connect() as connection:
+        user = find_users(connection, backend.tenant_id, [user_id]).get(user_id)
+    if user is None or (name not in (None, user.name) and not user.disabled):
+        with changing(backend.tenant_id) as change:
+            user = users.upsert(change, user_id, kind, **({"name": name} if name else {}))
+    return _user(backend, user)
+
+
+def _backend(tenant: Tenant | Row[Any], grant: Grant) -> BackendActor:
+    if tenant.disabled:
+        raise Unauthorized("The tenant is disabled.")
+    return BackendActor(tenant_id=tenant.id, tenant_slug=tenant.slug, grant=grant)
+
+
+def _user(backend: BackendActor, user: Row[Any]) -> UserActor:
+    if user.disabled:
+        raise Unauthorized(f"The user {quoted(user.external_id)} is disabled.")
+    return UserActor(
+        tenant_id=backend.tenant_id,
+        tenant_slug=backend.tenant_slug,
+        id=user.id,
+        user_id=user.external_id,
+        kind=user.kind,
+        grant=backend.grant,
+    )

@@ -1,0 +1,145 @@
+from collections.abc import Collection
+
+from msgspec import UNSET
+from sqlalchemy import Update, delete, func, insert, select, update
+
+from ..core.actors import TenantActor, UserActor
+from ..core.conversations import Conversation, ConversationChange, NewConversation
+from ..core.errors import Forbidden, InvalidPayload, SlugTaken
+from ..core.names import ConversationRef, check_slug
+from ..core.shapes import Created
+from ..models.conversations import ConversationRow
+from ..models.members import MemberRow
+from ..queries import conversations
+from . import members, purge, users
+from .idempotency import Attempt
+from .log import Change, changing
+
+
+def create(actor: TenantActor, wanted: NewConversation, key: str | None) -> Created[Conversation]:
+    user_ids, owner_id = _plan_members(actor, wanted)
+    attempt = Attempt(actor, key, ("create conversation", wanted))
+    with changing(actor.tenant_id) as change:
+        connection = change.connection
+        if earlier := attempt.earlier_result(connection):
+            return Created(conversations.by_id(connection, actor.tenant_id, earlier), is_new=False)
+        members.check_may_bring_people_in(change, actor)
+        ids = users.named_by(change, actor, user_ids)
+        pair = sorted(ids.values()) if wanted.kind == "direct" else None
+        if pair and (existing := _find_direct(change, pair)):
+            created = Created(conversations.by_id(connection, actor.tenant_id, existing), False)
+        else:
+            _check_slug_is_free(change, actor, wanted.slug)
+            owner = ids[owner_id] if owner_id else None
+            created = Created(_insert(change, wanted, ids.values(), owner, pair))
+        attempt.record(connection, actor.tenant_id, created.value.id)
+    return created
+
+
+def open_direct(actor: UserActor, user_id: str) -> None:
+    create(actor, NewConversation(kind="direct", member_ids=[user_id]), key=None)
+
+
+def amend(actor: TenantActor, ref: ConversationRef, wanted: ConversationChange) -> Conversation:
+    with changing(actor.tenant_id) as change:
+        standing = members.manage(change, actor, ref)
+        before = conversations.by_id(change.connection, actor.tenant_id, standing.id)
+        if wanted.title is not UNSET:
+            change.connection.execute(_update(change, standing.id).values(title=wanted.title))
+        if wanted.owner_id is not UNSET:
+            members.hand_over(change, standing, wanted.owner_id)
+        after = conversations.by_id(change.connection, actor.tenant_id, standing.id)
+        if after != before:
+            change.append("conversation:updated", after, standing.id)
+    return after
+
+
+def remove(actor: TenantActor, ref: ConversationRef) -> None:
+    """Hides it at once. A small one is purged here, and the sweeper finishes a large one."""
+    with changing(actor.tenant_id) as change:
+        conversation_id = members.manage(change, actor, ref).id
+        change.connection.execute(
+            _update(change, conversation_id).values(
+                deleted_at=func.now(), title=None, slug=None, low_user_id=None, high_user_id=None
+            )
+        )
+        leavers = change.connection.scalars(
+            delete(MemberRow)
+            .where(MemberRow.tenant_id == actor.tenant_id)
+            .where(MemberRow.conversation_id == conversation_id)
+            .returning(MemberRow.user_id)
+        ).all()
+        data = {"id": conversation_id}
+        change.append("conversation:deleted", data, conversation_id, to_members=False)
+        change.tell_leavers("conversation:deleted", data, conversation_id, leavers)
+    purge.briefly(purge.conversation(actor.tenant_id, conversation_id))
+
+
+def _plan_members(actor: TenantActor, wanted: NewConversation) -> tuple[list[str], str | None]:
+    """Everyone who will be in the conversation, and which of them will own it."""
+    creator = actor.user_id if isinstance(actor, UserActor) else None
+    if creator and wanted.owner_id not in (None, creator):
+        raise Forbidden("Whoever creates a group owns it. Leave out ownerId.")
+    named = (creator, wanted.owner_id, *wanted.member_ids)
+    user_ids = [user_id for user_id in dict.fromkeys(named) if user_id is not None]
+    if wanted.kind == "direct":
+        if len(user_ids) != 2:
+            raise InvalidPayload(
+                "A direct conversation is between two different users, counting the caller, "
+                f"and this names {len(user_ids)}."
+            )
+        if wanted.owner_id or wanted.slug:
+            raise InvalidPayload("A direct conversation has no owner or slug. Leave them out.")
+        return user_ids, None
+    if not user_ids:
+        raise InvalidPayload("A group needs at least one member. Name them in memberIds.")
+    members.check_size(len(user_ids))
+    return user_ids, creator or wanted.owner_id
+
+
+def _check_slug_is_free(change: Change, actor: TenantActor, slug: str | None) -> None:
+    if slug is None:
+        return
+    if conversations.find(change.connection, actor, ConversationRef("slug", check_slug(slug))):
+        raise SlugTaken(f"Another conversation has the slug {slug!r}. Choose a different one.")
+
+
+def _find_direct(change: Change, pair: list[str]) -> str | None:
+    return change.connection.scalar(
+        select(ConversationRow.id).where(
+            ConversationRow.tenant_id == change.tenant_id,
+            ConversationRow.low_user_id == pair[0],
+            ConversationRow.high_user_id == pair[1],
+        )
+    )
+
+
+def _insert(
+    change: Change,
+    wanted: NewConversation,
+    member_ids: Collection[str],
+    owner: str | None,
+    pair: list[str] | None,
+) -> Conversation:
+    conversation_id = change.next_event_id()
+    change.connection.execute(
+        insert(ConversationRow).values(
+            tenant_id=change.tenant_id,
+            id=conversation_id,
+            kind=wanted.kind,
+            title=wanted.title,
+            slug=wanted.slug,
+            low_user_id=pair[0] if pair else None,
+            high_user_id=pair[1] if pair else None,
+        )
+    )
+    members.admit(change, conversation_id, member_ids, owner)
+    conversation = conversations.by_id(change.connection, change.tenant_id, conversation_id)
+    change.append("conversation:new", conversation, conversation_id, joins=list(member_ids))
+    return conversation
+
+
+def _update(change: Change, conversation_id: str) -> Update:
+    return update(ConversationRow).where(
+        ConversationRow.tenant_id == change.tenant_id, ConversationRow.id == conversation_id
+    )

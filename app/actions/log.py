@@ -1,0 +1,142 @@
+"""The way in for every durable change but a send or a read mark: lock, write, commit, publish."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from weakref import WeakValueDictionary
+
+import msgspec
+from gevent.lock import BoundedSemaphore
+from sqlalchemy import Connection, insert, text
+from uuid6 import uuid7
+
+from ..core.events import Appended, Event, encode
+from ..core.names import HIGHEST_ID
+from ..infra.broker import broker
+from ..infra.database import database, transaction
+from ..models.events import EventRow
+from ..queries import tenants
+
+# More than this would crowd Redis, so the hubs are sent to Postgres for them.
+_MOST_EVENTS_PUBLISHED = 200
+
+_LOCK = text("SELECT head FROM relay_lock(:tenant)")
+_NEXT_ID = text("SELECT relay_next_id(:head, :candidate)")
+_TELL_LEAVERS = text("""
+    INSERT INTO events (tenant_id, id, type, conversation_id, to_user, to_backend, data, leaves)
+    SELECT :tenant, id, :type, :conversation, leaver, false, :data, ARRAY[leaver]
+    FROM ROWS FROM (
+        relay_next_ids(:head, :candidate, :count), unnest(CAST(:leavers AS uuid[]))
+    ) AS told (id, leaver)
+    RETURNING id, to_user
+""")
+
+_turns: WeakValueDictionary[str, BoundedSemaphore] = WeakValueDictionary()
+
+
+def new_id() -> str:
+    return str(uuid7())
+
+
+def turn(tenant_id: str) -> BoundedSemaphore:
+    """A tenant's writes queue here, so that those waiting for its lock hold no connection."""
+    return _turns.setdefault(tenant_id, BoundedSemaphore())
+
+
+class Change:
+    """A transaction that holds its tenant's lock. Only SQL may run while it is open."""
+
+    def __init__(self, connection: Connection, tenant_id: str, head: str | None) -> None:
+        self.connection = connection
+        self.tenant_id = tenant_id
+        self.events: list[Event] = []
+        self.revoked: list[str] = []
+        self._head = head
+        self._next_id: str | None = None
+
+    def next_event_id(self) -> str:
+        """The id that the next `append` will use."""
+        if self._next_id is None:
+            parameters = {"head": self._head, "candidate": new_id()}
+            self._next_id = self.connection.execute(_NEXT_ID, parameters).scalar_one()
+        return self._next_id
+
+    def append(
+        self,
+        type_: str,
+        data: object,
+        conversation_id: str | None = None,
+        *,
+        to_members: bool = True,
+        to_user: str | None = None,
+        joins: Sequence[str] = (),
+        leaves: Sequence[str] = (),
+    ) -> None:
+        self._head, self._next_id = self.next_event_id(), None
+        to_members = to_members and conversation_id is not None
+        event = Event(
+            self._head, type_, encode(data), conversation_id, to_members, to_user, joins, leaves
+        )
+        self.connection.execute(
+            insert(EventRow).values(
+                tenant_id=self.tenant_id,
+                id=event.id,
+                type=type_,
+                conversation_id=conversation_id,
+                to_members=to_members,
+                to_user=to_user,
+                data=bytes(event.data).decode(),
+                joins=joins or None,
+                leaves=leaves or None,
+            )
+        )
+        self.events.append(event)
+
+    def tell_leavers(
+        self, type_: str, data: object, conversation_id: str, leavers: Sequence[str]
+    ) -> None:
+        """Addresses an event to each user, so that replay finds it once they are not members."""
+        encoded = encode(data)
+        told = self.connection.execute(
+            _TELL_LEAVERS,
+            {
+                "tenant": self.tenant_id,
+                "type": type_,
+                "conversation": conversation_id,
+                "data": bytes(encoded).decode(),
+                "head": self._head,
+                "candidate": new_id(),
+                "count": len(leavers),
+                "leavers": list(leavers),
+            },
+        )
+        for id_, user in sorted(told):
+            self.events.append(Event(id_, type_, encoded, conversation_id, False, user, (), [user]))
+            self._head, self._next_id = id_, None
+
+    def revoke(self, id_: str) -> None:
+        """After the commit, ends whatever rests on this tenant, user or credential."""
+        self.revoked.append(id_)
+
+
+@contextmanager
+def changing(tenant_id: str) -> Iterator[Change]:
+    with database.connect(turn=turn(tenant_id)) as connection, transaction(connection):
+        head = connection.scalar(_LOCK, {"tenant": tenant_id})
+        if head is None:
+            raise tenants.gone()
+        change = Change(connection, tenant_id, head)
+        yield change
+    publish(tenant_id, Appended(head, change.events))
+    for id_ in change.revoked:
+        announce_revoked(id_)
+
+
+def publish(tenant_id: str, appended: Appended) -> None:
+    if len(appended.events) > _MOST_EVENTS_PUBLISHED:
+        broker.publish("events", tenant_id, msgspec.json.encode(Appended(HIGHEST_ID, [])))
+    elif appended.events:
+        broker.publish("events", tenant_id, msgspec.json.encode(appended))
+
+
+def announce_revoked(id_: str) -> None:
+    broker.publish("revoked", id_)

@@ -1,0 +1,134 @@
+"""Who is in a group, and who may change that."""
+
+from collections.abc import Collection
+from typing import Any
+
+from sqlalchemy import ColumnElement, Row, and_, delete, func, select, text, update
+
+from ..core.actors import TenantActor, UserActor
+from ..core.conversations import Member
+from ..core.errors import Forbidden, InvalidPayload, NotFound
+from ..core.names import ConversationRef, quoted
+from ..core.shapes import Created
+from ..infra.environment import settings
+from ..models.members import MemberRow
+from ..queries import conversations, members
+from ..queries.conversations import Standing
+from ..queries.users import is_confined
+from . import users
+from .log import Change, changing
+
+_ADMIT = text("""
+    INSERT INTO conversation_members (tenant_id, conversation_id, user_id, role, joined_event_id)
+    SELECT :tenant, :conversation, id, CASE id WHEN :owner THEN 'owner' ELSE 'member' END, :event
+    FROM unnest(CAST(:ids AS uuid[])) AS id
+""")
+
+
+def add(actor: TenantActor, ref: ConversationRef, user_id: str) -> Created[Member]:
+    with changing(actor.tenant_id) as change:
+        group = _as_group(manage(change, actor, ref))
+        if row := members.find(change.connection, actor.tenant_id, group.id, user_id):
+            return Created(members.shape(row), is_new=False)
+        check_may_bring_people_in(change, actor)
+        size = change.connection.execute(select(func.count()).where(_of(change, group.id)))
+        check_size(size.scalar_one() + 1)
+        ids = list(users.named_by(change, actor, [user_id]).values())
+        admit(change, group.id, ids, owner=None)
+        data = {"conversationId": group.id, "userId": user_id}
+        change.append("member:added", data, group.id, joins=ids)
+        return Created(members.shape(_member(change, group, user_id)))
+
+
+def remove(actor: TenantActor, ref: ConversationRef, user_id: str) -> None:
+    with changing(actor.tenant_id) as change:
+        if isinstance(actor, UserActor) and actor.user_id == user_id:
+            group = _as_group(conversations.enter(change.connection, actor, ref))
+        else:
+            group = _as_group(manage(change, actor, ref))
+        member = _member(change, group, user_id)
+        leaver = member.user_id
+        change.connection.execute(
+            delete(MemberRow).where(_of(change, group.id), MemberRow.user_id == leaver)
+        )
+        data = {"conversationId": group.id, "userId": user_id}
+        change.append("member:removed", data, group.id, to_user=leaver, leaves=[leaver])
+        if member.role == "owner":
+            _pass_to_longest_standing(change, group.id)
+
+
+def manage(change: Change, actor: TenantActor, ref: ConversationRef) -> Standing:
+    """The conversation, for its owner or the backend."""
+    standing = conversations.enter(change.connection, actor, ref)
+    if isinstance(actor, UserActor) and standing.role != "owner":
+        if standing.kind == "direct":
+            raise Forbidden("Only the API key can change or delete a direct conversation.")
+        raise Forbidden("Only the group's owner or the API key can do this.")
+    return standing
+
+
+def admit(change: Change, conversation_id: str, ids: Collection[str], owner: str | None) -> None:
+    """Their feeds start with the change's next event."""
+    scope = {"tenant": change.tenant_id, "conversation": conversation_id}
+    change.connection.execute(
+        _ADMIT, {**scope, "ids": list(ids), "owner": owner, "event": change.next_event_id()}
+    )
+
+
+def hand_over(change: Change, standing: Standing, user_id: str) -> None:
+    heir = _member(change, _as_group(standing), user_id)
+    in_group = update(MemberRow).where(_of(change, standing.id))
+    change.connection.execute(in_group.where(MemberRow.role == "owner").values(role="member"))
+    change.connection.execute(
+        in_group.where(MemberRow.user_id == heir.user_id).values(role="owner")
+    )
+
+
+def check_may_bring_people_in(change: Change, actor: TenantActor) -> None:
+    if is_confined(change.connection, actor):
+        raise Forbidden(
+            "This tenant's directory is closed: only its backend starts conversations and adds "
+            "members."
+        )
+
+
+def check_size(size: int) -> None:
+    if size > settings().max_members:
+        raise InvalidPayload(
+            f"A conversation may have {settings().max_members:,} members, "
+            f"and this one would have {size:,}."
+        )
+
+
+def _pass_to_longest_standing(change: Change, conversation_id: str) -> None:
+    """Otherwise a group whose owner has left could be managed only by the backend."""
+    heir = change.connection.scalar(
+        select(MemberRow.user_id)
+        .where(_of(change, conversation_id))
+        .order_by(MemberRow.joined_event_id, MemberRow.joined_at)
+        .limit(1)
+    )
+    if heir:
+        statement = update(MemberRow).where(_of(change, conversation_id), MemberRow.user_id == heir)
+        change.connection.execute(statement.values(role="owner"))
+        conversation = conversations.by_id(change.connection, change.tenant_id, conversation_id)
+        change.append("conversation:updated", conversation, conversation_id)
+
+
+def _as_group(standing: Standing) -> Standing:
+    if standing.kind == "direct":
+        raise Forbidden("A direct conversation always has the same two members. Start a group.")
+    return standing
+
+
+def _member(change: Change, group: Standing, user_id: str) -> Row[Any]:
+    row = members.find(change.connection, change.tenant_id, group.id, user_id)
+    if row is None:
+        raise NotFound(f"{quoted(user_id)} is not a member of this conversation.")
+    return row
+
+
+def _of(change: Change, conversation_id: str) -> ColumnElement[bool]:
+    return and_(
+        MemberRow.tenant_id == change.tenant_id, MemberRow.conversation_id == conversation_id
+    )

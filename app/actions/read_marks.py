@@ -1,0 +1,60 @@
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from ..core.actors import UserActor
+from ..core.conversations import ReadMark, not_joined
+from ..core.errors import InvalidPayload
+from ..core.events import Event, encode
+from ..core.names import ConversationRef, as_uuid, quoted
+from ..queries import messages
+from .batches import Batches
+
+
+class _Mark(msgspec.Struct):
+    reader: str
+    user_id: str
+    ref_kind: str
+    ref: str
+    message_id: str
+
+
+class _Outcome(NamedTuple):
+    status: Literal["moved", "unmoved", "not_found", "not_joined", "no_such_message"]
+    event_id: str
+    conversation_id: str | None
+    message_id: str | None
+    is_told_to_members: bool | None
+
+
+def mark_read(actor: UserActor, ref: ConversationRef, message_id: str) -> ReadMark:
+    """Moves the caller's mark forward, never back, and returns where it now is."""
+    id_ = as_uuid(message_id)
+    if id_ is None:
+        raise InvalidPayload(f"{quoted(message_id)} is not a message id. Pass a message's `id`.")
+    status, mark = _marks.submit(actor.tenant_id, _Mark(actor.id, actor.user_id, *ref, id_))
+    if status == "not_joined":
+        raise not_joined(ref)
+    if status == "no_such_message":
+        raise messages.not_found(id_)
+    if mark is None:
+        raise ref.not_found()
+    return mark
+
+
+def _settle(
+    item: _Mark, outcome: _Outcome, _at: datetime
+) -> tuple[tuple[str, ReadMark | None], Event | None]:
+    status, event_id, conversation_id, message_id, is_told_to_members = outcome
+    if conversation_id is None or message_id is None:
+        return (status, None), None
+    mark = ReadMark(conversation_id=conversation_id, user_id=item.user_id, message_id=message_id)
+    if status != "moved":
+        return (status, mark), None
+    to_user = None if is_told_to_members else item.reader
+    event = Event(event_id, "read:updated", encode(mark), conversation_id, not to_user, to_user)
+    return (status, mark), event
+
+
+_marks = Batches("relay_mark_read", _Outcome, _settle)

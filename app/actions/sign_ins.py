@@ -1,0 +1,97 @@
+"""Signing in to the chat page: a single-use link becomes a cookie, which yields short tokens."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, delete
+
+from ..core.actors import OperatorActor, UserActor
+from ..core.credentials import CredentialKind, Token
+from ..core.errors import Unauthorized
+from ..core.shapes import now
+from ..infra.database import database, transaction
+from ..models.credentials import CredentialRow
+from ..queries import credentials as stored
+from ..queries import operators
+from . import authentication, credentials
+from .log import announce_revoked, changing
+
+LINK_LIFETIME = timedelta(minutes=15)
+SIGN_IN_LIFETIME = timedelta(days=30)
+TOKEN_SECONDS = 15 * 60
+
+
+class Secret(NamedTuple):
+    value: str
+    expires_at: datetime
+
+
+def create_link(actor: UserActor | OperatorActor) -> Secret:
+    if isinstance(actor, OperatorActor):
+        with _writing(None) as connection:
+            operators.get(connection, actor.operator_id)
+            return _issue(connection, CredentialKind.SIGN_IN_LINK, operator_id=actor.operator_id)
+    with _writing(actor.tenant_id) as connection:
+        return _issue(
+            connection, CredentialKind.SIGN_IN_LINK, tenant_id=actor.tenant_id, user_id=actor.id
+        )
+
+
+def redeem(link_secret: str) -> Secret:
+    """Uses the link up, and returns the cookie's value."""
+    spent = Unauthorized("This sign-in link has expired or has been used. Ask for a new one.")
+    link = _find(link_secret, CredentialKind.SIGN_IN_LINK)
+    if link is None:
+        raise spent
+    authentication.holder_of(link)
+    with _writing(link.tenant_id) as connection:
+        if not connection.execute(delete(CredentialRow).filter_by(id=link.id)).rowcount:
+            raise spent
+        return _issue(
+            connection,
+            CredentialKind.SIGN_IN,
+            tenant_id=link.tenant_id,
+            user_id=link.user_id,
+            operator_id=link.operator_id,
+        )
+
+
+def mint_token(cookie: str) -> Token:
+    sign_in = _find(cookie, CredentialKind.SIGN_IN)
+    actor = authentication.holder_of(sign_in) if sign_in else None
+    if not isinstance(actor, UserActor | OperatorActor):
+        raise Unauthorized("You are not signed in. Open a new sign-in link.")
+    return credentials.mint_token(actor, TOKEN_SECONDS)
+
+
+def sign_out(cookie: str) -> None:
+    """Also ends the tokens and feeds that came from this sign-in."""
+    if sign_in := _find(cookie, CredentialKind.SIGN_IN):
+        with _writing(sign_in.tenant_id) as connection:
+            connection.execute(delete(CredentialRow).filter_by(id=sign_in.id))
+        announce_revoked(sign_in.id)
+
+
+def _find(secret: str, kind: CredentialKind) -> Row[Any] | None:
+    with database.connect() as connection:
+        row = stored.by_secret(connection, secret, [kind])
+    return row if row and row.expires_at > now() else None
+
+
+def _issue(connection: Connection, kind: CredentialKind, **holder: str | None) -> Secret:
+    expires_at = now() + (SIGN_IN_LIFETIME if kind is CredentialKind.SIGN_IN else LINK_LIFETIME)
+    issued = credentials.issue(connection, kind, expires_at=expires_at, **holder)
+    return Secret(issued.secret, expires_at)
+
+
+@contextmanager
+def _writing(tenant_id: str | None) -> Iterator[Connection]:
+    """An operator has no tenant to lock."""
+    if tenant_id:
+        with changing(tenant_id) as change:
+            yield change.connection
+    else:
+        with database.connect() as connection, transaction(connection):
+            yield connection

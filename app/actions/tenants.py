@@ -1,0 +1,77 @@
+import uuid
+
+import msgspec
+from sqlalchemy import Connection, delete, func, insert, text, update
+
+from ..core.actors import AdminActor, BackendActor
+from ..core.credentials import CredentialKind
+from ..core.errors import Forbidden, SlugTaken
+from ..core.names import check_slug
+from ..core.shapes import Created
+from ..core.tenants import NewTenant, Tenant, TenantChange, TenantWithSecrets
+from ..infra.database import database, transaction
+from ..models.idempotency import IdempotencyRow
+from ..models.tenants import TenantRow
+from ..queries import tenants
+from . import credentials
+from .idempotency import Attempt
+from .log import Change, changing
+
+# There is no tenant to lock yet.
+_ONE_SIGNUP_AT_A_TIME = text("SELECT pg_advisory_xact_lock(hashtext('relay tenant create'))")
+
+
+def create(actor: AdminActor, wanted: NewTenant, key: str | None) -> Created[TenantWithSecrets]:
+    attempt = Attempt(actor, key, ("create tenant", wanted))
+    with database.connect() as connection, transaction(connection):
+        connection.execute(_ONE_SIGNUP_AT_A_TIME)
+        if earlier := attempt.earlier_result(connection):
+            tenant = tenants.by_id(connection, earlier)
+            repeated = TenantWithSecrets(tenant=tenant, api_key=None, signing_secret=None)
+            return Created(repeated, is_new=False)
+        created = _insert(connection, wanted)
+        attempt.record(connection, created.tenant.id, created.tenant.id)
+    return Created(created)
+
+
+def amend(actor: AdminActor | BackendActor, slug: str, wanted: TenantChange) -> Tenant:
+    tenant_id = tenants.get(actor, slug).id
+    fields = wanted.given()
+    if "disabled" in fields and not isinstance(actor, AdminActor):
+        raise Forbidden("Only the admin key can disable or enable a tenant.")
+    with changing(tenant_id) as change:
+        if fields:
+            change.connection.execute(update(TenantRow).filter_by(id=tenant_id).values(fields))
+        if wanted.disabled is True:
+            change.revoke(tenant_id)
+        return tenants.by_id(change.connection, tenant_id)
+
+
+def hide(actor: AdminActor, slug: str) -> str:
+    """Ends all access and frees the slug. Returns the id to purge."""
+    tenant_id = tenants.get(actor, slug).id
+    with changing(tenant_id) as change:
+        change.connection.execute(
+            update(TenantRow).filter_by(id=tenant_id).values(slug=None, deleted_at=func.now())
+        )
+        change.connection.execute(
+            delete(IdempotencyRow).filter_by(tenant_id=tenant_id, caller="admin")
+        )
+        change.revoke(tenant_id)
+    return tenant_id
+
+
+def _insert(connection: Connection, wanted: NewTenant) -> TenantWithSecrets:
+    if tenants.find(connection, check_slug(wanted.slug)):
+        raise SlugTaken(f"Another tenant has the slug {wanted.slug!r}. Choose a different one.")
+    tenant_id = str(uuid.uuid4())
+    connection.execute(insert(TenantRow).values(id=tenant_id, **msgspec.structs.asdict(wanted)))
+    # The log is never empty, so there is always a cursor to give out.
+    Change(connection, tenant_id, head=None).append("tenant:created", {})
+    key = credentials.issue(connection, CredentialKind.API_KEY, tenant_id=tenant_id, name="first")
+    secret = credentials.issue(connection, CredentialKind.SIGNING_SECRET, tenant_id=tenant_id)
+    return TenantWithSecrets(
+        tenant=tenants.by_id(connection, tenant_id),
+        api_key=key.secret,
+        signing_secret=secret.secret,
+    )

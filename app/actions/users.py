@@ -1,0 +1,64 @@
+import uuid
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from sqlalchemy import Row, update
+from sqlalchemy.dialects.postgresql import insert
+
+from ..core.actors import BackendActor, TenantActor, UserKind
+from ..core.errors import Unavailable
+from ..core.names import OPERATOR_PREFIX, check_own_user_id, check_user_id
+from ..core.users import User, UserChange
+from ..infra import presence_store
+from ..models.users import UserRow
+from ..queries import users
+from .log import Change, changing
+
+
+def put(actor: BackendActor, user_id: str, wanted: UserChange) -> User:
+    check_own_user_id(user_id)
+    with changing(actor.tenant_id) as change:
+        row = upsert(change, user_id, **wanted.given())
+        if row.disabled:
+            change.revoke(row.id)
+    if row.disabled:
+        with suppress(Unavailable):  # then the key expires by itself
+            presence_store.take_offline(actor.tenant_id, row.id, user_id)
+    return users.shape(row)
+
+
+def upsert(change: Change, user_id: str, kind: UserKind = "person", **fields: Any) -> Row[Any]:
+    """The user, created as `kind` if they are new, with `fields` set."""
+    row = _create_missing(change, [user_id], kind)[user_id]
+    if all(getattr(row, name) == value for name, value in fields.items()):
+        return row
+    statement = update(UserRow).where(UserRow.tenant_id == change.tenant_id, UserRow.id == row.id)
+    return change.connection.execute(statement.values(fields).returning(UserRow)).one()
+
+
+def named_by(change: Change, actor: TenantActor, user_ids: Sequence[str]) -> dict[str, str]:
+    """Relay's own ids for users whom a caller brings in. Only the backend makes new ones."""
+    if isinstance(actor, BackendActor):
+        rows = _create_missing(change, [check_own_user_id(id_) for id_ in user_ids], "person")
+    else:
+        rows = users.find(change.connection, change.tenant_id, list(map(check_user_id, user_ids)))
+        for user_id in user_ids:
+            # An operator joins a conversation only by starting it.
+            is_other_operator = user_id.startswith(OPERATOR_PREFIX) and user_id != actor.user_id
+            if user_id not in rows or is_other_operator:
+                raise users.not_found(user_id)
+    return {user_id: rows[user_id].id for user_id in user_ids}
+
+
+def _create_missing(change: Change, user_ids: Sequence[str], kind: UserKind) -> dict[str, Row[Any]]:
+    rows = users.find(change.connection, change.tenant_id, user_ids)
+    new = [
+        {"tenant_id": change.tenant_id, "id": str(uuid.uuid4()), "external_id": id_, "kind": kind}
+        for id_ in dict.fromkeys(user_ids)
+        if id_ not in rows
+    ]
+    if new:
+        created = change.connection.execute(insert(UserRow).returning(UserRow), new)
+        rows.update((row.external_id, row) for row in created)
+    return rows

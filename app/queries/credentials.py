@@ -1,0 +1,62 @@
+from collections.abc import Collection
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, func, or_, select, text
+
+from ..core.actors import Actor, BackendActor, UserActor
+from ..core.credentials import CredentialKind, hash_secret
+from ..infra.database import database
+from ..models.credentials import CredentialRow
+
+IS_CURRENT = or_(CredentialRow.expires_at.is_(None), CredentialRow.expires_at > func.now())
+
+_ENDED = text("""
+    SELECT id FROM unnest(CAST(:tenants AS uuid[])) AS held (id) WHERE NOT EXISTS (
+        SELECT FROM tenants t WHERE t.id = held.id AND t.deleted_at IS NULL AND NOT t.disabled)
+    UNION ALL
+    SELECT id FROM users
+    WHERE tenant_id = ANY(CAST(:tenants AS uuid[])) AND disabled
+      AND id = ANY(CAST(:users AS uuid[]))
+    UNION ALL
+    SELECT id FROM unnest(CAST(:credentials AS uuid[])) AS held (id) WHERE NOT EXISTS (
+        SELECT FROM credentials c WHERE c.id = held.id AND coalesce(c.expires_at > now(), true))
+""")
+
+
+def by_secret(
+    connection: Connection, secret: str, kinds: Collection[CredentialKind]
+) -> Row[Any] | None:
+    return _first(
+        connection, CredentialRow.secret_hash == hash_secret(secret), CredentialRow.kind.in_(kinds)
+    )
+
+
+def current(connection: Connection, credential_id: str) -> Row[Any] | None:
+    return _first(connection, CredentialRow.id == credential_id, IS_CURRENT)
+
+
+def current_of_kind(connection: Connection, tenant_id: str, kind: CredentialKind) -> list[Row[Any]]:
+    """Newest first."""
+    statement = (
+        select(CredentialRow)
+        .where(CredentialRow.tenant_id == tenant_id, CredentialRow.kind == kind, IS_CURRENT)
+        .order_by(CredentialRow.created_at.desc())
+    )
+    return list(connection.execute(statement))
+
+
+def ended(actors: Collection[Actor]) -> set[str]:
+    """The ids of the tenants, users and credentials behind these actors that are no longer good."""
+    held = {
+        "tenants": {a.tenant_id for a in actors if isinstance(a, BackendActor | UserActor)},
+        "users": {a.id for a in actors if isinstance(a, UserActor)},
+        "credentials": {a.grant.credential_id for a in actors if a.grant.credential_id},
+    }
+    # Array literals: adapting 10,000 ids one by one would stall the process.
+    parameters = {name: "{" + ",".join(ids) + "}" for name, ids in held.items()}
+    with database.connect("hub") as connection:
+        return set(connection.scalars(_ENDED, parameters))
+
+
+def _first(connection: Connection, *conditions: ColumnElement[bool]) -> Row[Any] | None:
+    return connection.execute(select(CredentialRow).where(*conditions)).first()

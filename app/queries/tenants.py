@@ -1,0 +1,63 @@
+from typing import Any
+
+from sqlalchemy import Connection, Row, select
+
+from ..core.actors import AdminActor, BackendActor
+from ..core.cursors import cut_page, pack_cursor, unpack_cursor
+from ..core.errors import NotFound
+from ..core.names import is_slug, quoted
+from ..core.shapes import ListQuery
+from ..core.tenants import Tenant, TenantPage
+from ..infra.database import database
+from ..models.tenants import TenantRow
+
+_TENANTS = select(TenantRow).where(TenantRow.deleted_at.is_(None))
+
+
+def find(connection: Connection, slug: str) -> Tenant | None:
+    if not is_slug(slug):
+        return None
+    row = connection.execute(_TENANTS.where(TenantRow.slug == slug)).first()
+    return _shape(row) if row else None
+
+
+def by_id(connection: Connection, tenant_id: str) -> Tenant:
+    row = connection.execute(_TENANTS.where(TenantRow.id == tenant_id)).first()
+    if row is None:
+        raise gone()
+    return _shape(row)
+
+
+def get(actor: AdminActor | BackendActor, slug: str) -> Tenant:
+    with database.connect() as connection:
+        tenant = find(connection, slug)
+    if tenant is None or (isinstance(actor, BackendActor) and actor.tenant_id != tenant.id):
+        raise not_found(slug)
+    return tenant
+
+
+def page(query: ListQuery) -> TenantPage:
+    statement = _TENANTS.order_by(TenantRow.slug).limit(query.size + 1)
+    if query.cursor:
+        statement = statement.where(TenantRow.slug > unpack_cursor(query.cursor)[0])
+    with database.connect() as connection:
+        tenants, last = cut_page([_shape(row) for row in connection.execute(statement)], query.size)
+    return TenantPage(tenants=tenants, next_cursor=pack_cursor(last.slug) if last else None)
+
+
+def not_found(slug: str) -> NotFound:
+    return NotFound(f"There is no tenant {quoted(slug)}. Check its slug.")
+
+
+def gone() -> NotFound:
+    return NotFound("The tenant has been deleted.")
+
+
+def _shape(row: Row[Any]) -> Tenant:
+    return Tenant(
+        id=row.id,
+        slug=row.slug,
+        directory=row.directory,
+        disabled=row.disabled,
+        created_at=row.created_at,
+    )

@@ -1,0 +1,130 @@
+"""Users, and who may see whom."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, Row, Select, and_, func, or_, select
+from sqlalchemy.orm import aliased
+
+from ..core.actors import BackendActor, OperatorActor, TenantActor, UserActor
+from ..core.cursors import cut_page, pack_cursor, unpack_cursor
+from ..core.errors import NotFound
+from ..core.names import OPERATOR_PREFIX, quoted
+from ..core.shapes import ListQuery
+from ..core.users import Me, User, UserPage, UserQuery
+from ..infra.database import database
+from ..models.members import MemberRow
+from ..models.users import UserRow
+from . import inbox, operators, tenants
+
+
+def find(connection: Connection, tenant_id: str, user_ids: Sequence[str]) -> dict[str, Row[Any]]:
+    """The rows of those of these users who exist, by the id that the API shows."""
+    rows = connection.execute(_of(tenant_id).where(UserRow.external_id.in_(user_ids)))
+    return {row.external_id: row for row in rows}
+
+
+def is_confined(connection: Connection, actor: TenantActor) -> bool:
+    """Whether a closed directory keeps this caller to the people they already talk to."""
+    if isinstance(actor, BackendActor) or actor.kind == "operator":
+        return False
+    return tenants.by_id(connection, actor.tenant_id).directory == "closed"
+
+
+def visible(connection: Connection, actor: TenantActor) -> Select[Any]:
+    everyone = _of(actor.tenant_id)
+    if isinstance(actor, BackendActor):
+        return everyone
+    mine = aliased(MemberRow)
+    is_acquainted = or_(
+        UserRow.id == actor.id,
+        select(MemberRow.user_id)
+        .join(mine, mine.conversation_id == MemberRow.conversation_id)
+        .where(MemberRow.tenant_id == actor.tenant_id, MemberRow.user_id == UserRow.id)
+        .where(mine.tenant_id == actor.tenant_id, mine.user_id == actor.id)
+        .exists(),
+    )
+    if is_confined(connection, actor):
+        return everyone.where(is_acquainted)
+    return everyone.where(or_(and_(UserRow.kind != "operator", ~UserRow.disabled), is_acquainted))
+
+
+def page_of(
+    connection: Connection, statement: Select[Any], query: ListQuery
+) -> tuple[list[Row[Any]], str | None]:
+    """One page of any selection of users, in the order of their ids, and the next cursor."""
+    if query.cursor:
+        statement = statement.where(UserRow.external_id > unpack_cursor(query.cursor)[0])
+    statement = statement.order_by(UserRow.external_id).limit(query.size + 1)
+    rows, last = cut_page(list(connection.execute(statement)), query.size)
+    return rows, pack_cursor(last.external_id) if last else None
+
+
+def directory(actor: TenantActor, query: UserQuery) -> UserPage:
+    with database.connect() as connection:
+        statement = visible(connection, actor)
+        if part := query.q.strip():
+            names = _folded(func.concat_ws(" ", UserRow.external_id, UserRow.name))
+            statement = statement.where(func.strpos(names, _folded(part)) > 0)
+        rows, next_cursor = page_of(connection, statement, query)
+    return UserPage(users=[shape(row) for row in rows], next_cursor=next_cursor)
+
+
+def get(actor: TenantActor, user_id: str) -> User:
+    with database.connect() as connection:
+        statement = visible(connection, actor).where(UserRow.external_id == user_id)
+        row = connection.execute(statement).first()
+    if row is None:
+        raise not_found(user_id)
+    return shape(row)
+
+
+def me(actor: UserActor | OperatorActor) -> Me:
+    with database.connect() as connection:
+        unread_count = inbox.unread_total(connection, actor)
+        if isinstance(actor, OperatorActor):
+            operator = operators.get(connection, actor.operator_id)
+            return Me(
+                id=OPERATOR_PREFIX + operator.id,
+                name=operator.name,
+                kind="operator",
+                disabled=False,
+                created_at=operator.created_at,
+                tenant=None,
+                can_start_conversations=True,
+                unread_count=unread_count,
+            )
+        row = connection.execute(_of(actor.tenant_id).where(UserRow.id == actor.id)).first()
+        if row is None:
+            raise not_found(actor.user_id)
+        return Me(
+            **msgspec.structs.asdict(shape(row)),
+            tenant=actor.tenant_slug,
+            can_start_conversations=not is_confined(connection, actor),
+            unread_count=unread_count,
+        )
+
+
+def shape(row: Row[Any]) -> User:
+    return User(
+        id=row.external_id,
+        name=row.name,
+        kind=row.kind,
+        disabled=row.disabled,
+        created_at=row.created_at,
+    )
+
+
+def not_found(user_id: str) -> NotFound:
+    return NotFound(f"There is no user {quoted(user_id)}. Check the id.")
+
+
+def _of(tenant_id: str) -> Select[Any]:
+    return select(UserRow).where(UserRow.tenant_id == tenant_id)
+
+
+def _folded(text: Any) -> Any:
+    """Without case or accents, so that `zoe` finds Zoë however she was typed."""
+    decomposed = func.pg_catalog.normalize(text, "NFKD")
+    return func.lower(func.regexp_replace(decomposed, "[\u0300-\u036f]", "", "g"))
