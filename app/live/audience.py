@@ -1,0 +1,118 @@
+"""A tenant's readers in this process, and which of them each event is for."""
+
+import time
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
+
+from ..core.events import Event
+from ..core.names import HIGHEST_ID
+from .parcels import Parcel
+
+if TYPE_CHECKING:
+    from .user_feed import UserFeed
+
+
+class Reader:
+    """A user, with their memberships as of the hub's head. Outlives the gap between two polls."""
+
+    __slots__ = ("feeds", "id", "joined", "last_active")
+
+    def __init__(self, id_: str, joined: dict[str, str]) -> None:
+        self.id = id_
+        self.joined = joined  # conversation id: the event with which they joined it
+        # A tuple, since a feed may close while the hub is going through them.
+        self.feeds: tuple[UserFeed, ...] = ()
+        self.last_active = time.monotonic()
+
+    def sees(self, event: Event) -> bool:
+        """The same rule as replay's."""
+        if event.to_user == self.id:
+            return True
+        joined_at = self.joined.get(event.conversation_id or "", HIGHEST_ID)
+        return event.to_members and joined_at <= (event.id or "")
+
+
+class Audience:
+    def __init__(self) -> None:
+        self.readers: dict[str, Reader] = {}
+        self._members: dict[str, set[Reader]] = {}
+
+    def members_of(self, conversation_id: str | None) -> Collection[Reader]:
+        return self._members.get(conversation_id or "", ())
+
+    def feeds(self) -> list["UserFeed"]:
+        return [feed for reader in self.readers.values() for feed in reader.feeds]
+
+    def admit(self, id_: str, memberships: dict[str, str], since: Sequence[Event]) -> None:
+        """Adds a reader from a snapshot of their memberships and the events that followed it."""
+        reader = self.readers[id_] = Reader(id_, {})
+        for conversation_id, joined_at in memberships.items():
+            self._join(reader, conversation_id, joined_at)
+        for event in since:
+            if id_ in event.joins:
+                self._join(reader, event.conversation_id, event.id)
+            if id_ in event.leaves:
+                self._leave(reader, event.conversation_id)
+
+    def dismiss_idle(self, seconds: float) -> None:
+        cutoff = time.monotonic() - seconds
+        for reader in list(self.readers.values()):
+            if not reader.feeds and reader.last_active < cutoff:
+                del self.readers[reader.id]
+                for conversation_id in list(reader.joined):
+                    self._leave(reader, conversation_id)
+
+    def deliver(self, events: Sequence[Event]) -> None:
+        """Gives each feed its share in one parcel. Costs nothing for readers who get nothing."""
+        conversation_id = events[0].conversation_id
+        if all(_is_plain(event, conversation_id) for event in events):
+            parcel = Parcel(events)
+            for reader in self.members_of(conversation_id):
+                for feed in reader.feeds:
+                    feed.deliver(parcel)
+            return
+
+        shares: dict[Reader, list[int]] = defaultdict(list)
+        for index, event in enumerate(events):
+            for reader in self._route(event):
+                shares[reader].append(index)
+        parcels: dict[tuple[int, ...], Parcel] = {}
+        for reader, indexes in shares.items():
+            share = tuple(indexes)
+            if share not in parcels:
+                parcels[share] = Parcel([events[index] for index in share])
+            for feed in reader.feeds:
+                feed.deliver(parcels[share])
+
+    def _route(self, event: Event) -> Collection[Reader]:
+        """The event's readers. Applies the change of membership that it carries."""
+        for reader in filter(None, map(self.readers.get, event.joins)):
+            self._join(reader, event.conversation_id, event.id)
+        recipients = set(self.members_of(event.conversation_id) if event.to_members else ())
+        if addressee := self.readers.get(event.to_user or ""):
+            recipients.add(addressee)
+        for reader in filter(None, map(self.readers.get, event.leaves)):
+            self._leave(reader, event.conversation_id)
+        return recipients if len(event.data) else ()
+
+    def _join(self, reader: Reader, conversation_id: str | None, event_id: str | None) -> None:
+        if conversation_id and event_id:
+            reader.joined[conversation_id] = event_id
+            self._members.setdefault(conversation_id, set()).add(reader)
+
+    def _leave(self, reader: Reader, conversation_id: str | None) -> None:
+        if conversation_id and reader.joined.pop(conversation_id, None):
+            self._members[conversation_id].remove(reader)
+            if not self._members[conversation_id]:
+                del self._members[conversation_id]
+
+
+def _is_plain(event: Event, conversation_id: str | None) -> bool:
+    """Whether it is simply for the present members of this conversation."""
+    return (
+        event.to_members
+        and event.conversation_id == conversation_id
+        and len(event.data) > 0
+        and not (event.to_user or event.joins or event.leaves)
+    )

@@ -1,0 +1,86 @@
+"""A feed: one client's place among the events meant for it, whatever carries them."""
+
+import time
+from abc import ABC, abstractmethod
+from typing import Literal, Protocol, TypeAlias
+
+from ..core.actors import OperatorActor, UserActor
+from ..core.events import Event
+from .parcels import Parcel
+
+CloseReason: TypeAlias = Literal["token_expired", "revoked", "draining", "too_slow", "reset"]
+
+
+class Outlet(Protocol):
+    """The transport's end of a feed. The hub calls it, so it must never wait."""
+
+    def put(self, parcel: Parcel) -> None: ...
+    def wake(self) -> None: ...
+
+
+class Feed(ABC):
+    """Gives its outlet every event after its cursor, once each and in order, until it is closed."""
+
+    outlet: Outlet
+
+    def __init__(
+        self,
+        actor: UserActor | OperatorActor,
+        start: str | None,
+        types: frozenset[str],
+        conversations: frozenset[str] = frozenset(),
+    ) -> None:
+        self.actor = actor
+        self.start = start  # for a feed from now, None until its first step
+        self.is_live = False
+        self.close_reason: CloseReason | None = None
+        self._types = types
+        self._conversations = conversations
+        self._is_filtered = bool(types or conversations)
+
+    @abstractmethod
+    def advance(self) -> None:
+        """Delivers a page of what was missed, and goes live after the last. May query Postgres."""
+
+    @abstractmethod
+    def cursor(self) -> str | None:
+        """Where to resume once all that the outlet was given has been sent."""
+
+    @abstractmethod
+    def leave(self) -> None:
+        """Stops being live. The cursor stays where it is."""
+
+    def poll_cursor(self) -> str | None:
+        return self.cursor()
+
+    def deliver(self, parcel: Parcel) -> None:
+        if self._is_filtered:
+            wanted = [event for event in parcel.events if self._wants(event)]
+            if not wanted:
+                return
+            if len(wanted) < len(parcel.events):
+                parcel = Parcel(wanted)
+        self.outlet.put(parcel)
+
+    def close(self, reason: CloseReason) -> None:
+        if self.close_reason is None:
+            self.close_reason = reason
+            self.leave()
+            self.outlet.wake()
+
+    def seconds_left(self, most: float) -> float:
+        """How long the transport may sleep. Closes the feed if its token has expired."""
+        expires_at = self.actor.grant.expires_at
+        left = most if expires_at is None else expires_at - time.time()
+        if expires_at is not None and left <= 0:
+            self.close("token_expired")
+        return min(left, most)
+
+    def _wants(self, event: Event) -> bool:
+        if self._types and event.type not in self._types:
+            return False
+        return (
+            not self._conversations
+            or event.conversation_id is None
+            or event.conversation_id in self._conversations
+        )

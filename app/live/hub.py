@@ -1,0 +1,139 @@
+"""The process's one hub. It follows the log of each tenant that has a reader here.
+
+Events come from Redis when all is well, and from Postgres when any are missing.
+"""
+
+import time
+
+import gevent
+import msgspec
+from gevent.event import Event as Signal
+
+from ..core.errors import CursorExpired, InvalidCursor, NotFound, Unavailable
+from ..core.events import Appended, Typing
+from ..infra.broker import broker
+from ..infra.database import DEADLINE_SECONDS
+from ..infra.loops import repeat
+from ..queries import events
+from .feed import CloseReason
+from .parcels import Parcel
+from .tenant_log import TenantLog
+
+# The longest that an event can go unnoticed when its publish is lost.
+_COMPARE_HEADS_SECONDS = 1.0
+# Two processes' publishes often cross. The one that is late is cheaper to wait for than to read.
+_CROSSING_SECONDS = 0.02
+_IDLE_SECONDS = 30.0
+
+_decode_appended = msgspec.json.Decoder(Appended).decode
+
+
+class Hub:
+    def __init__(self) -> None:
+        self.logs: dict[str, TenantLog] = {}
+        self._offered: set[TenantLog] = set()
+        self._behind: set[TenantLog] = set()
+        self._has_offers = Signal()
+        self._has_gaps = Signal()
+
+    def start(self) -> None:
+        broker.subscribe("events", self._on_events)
+        broker.subscribe("typing", self._on_typing)
+        repeat(self._apply_offers, every=60, wake=self._has_offers)
+        repeat(self._repair_gaps, every=60, wake=self._has_gaps)
+        repeat(self._compare_heads, every=_COMPARE_HEADS_SECONDS)
+        repeat(self._tidy, every=_IDLE_SECONDS)
+
+    def reach(self, tenant_id: str, head: str, presence_ms: int) -> TenantLog:
+        """The tenant's log, once it has applied `head`, which Postgres is known to have."""
+        deadline = time.monotonic() + DEADLINE_SECONDS
+        while True:
+            log = self.logs.get(tenant_id)
+            if log is None:
+                log = self.logs[tenant_id] = TenantLog(tenant_id, head, presence_ms)
+                self._suspect(log)  # what was published since the snapshot had no log to go to
+            if log.ring.head >= head:
+                return log
+            if time.monotonic() > deadline:
+                raise Unavailable("This server is behind on events. Try again shortly.")
+            if not log.moved.wait(_CROSSING_SECONDS):
+                self._suspect(log)
+
+    def _on_events(self, tenant_id: str, payload: bytes) -> None:
+        if log := self.logs.get(tenant_id):
+            log.offer(_decode_appended(payload))
+            self._offered.add(log)
+            self._has_offers.set()
+
+    def _on_typing(self, tenant_id: str, payload: bytes) -> None:
+        if log := self.logs.get(tenant_id):
+            typing = msgspec.json.decode(payload, type=Typing)
+            parcel = Parcel([typing.event])
+            for reader in log.audience.members_of(typing.event.conversation_id):
+                if reader.id != typing.typist:
+                    for feed in reader.feeds:
+                        feed.deliver(parcel)
+
+    def _apply_offers(self) -> None:
+        while self._offered:
+            log = self._offered.pop()
+            log.apply_pending()
+            if log.has_gap():
+                self._behind.add(log)
+                self._has_gaps.set()
+
+    def _suspect(self, log: TenantLog) -> None:
+        log.is_behind = True
+        self._behind.add(log)
+        self._has_gaps.set()
+
+    def _repair_gaps(self) -> None:
+        """A page for each tenant in turn. After a failure, comparing heads brings it back here."""
+        gevent.sleep(_CROSSING_SECONDS)
+        while self._behind:
+            logs, self._behind = self._behind, set()
+            for log in logs:
+                if log.has_gap() and self.logs.get(log.tenant_id) is log:
+                    self._repair(log)
+
+    def _repair(self, log: TenantLog) -> None:
+        # Whatever is pending was committed before this read, so the read has it too.
+        log.forget_pending()
+        after = log.ring.head
+        try:
+            missed = events.following(log.tenant_id, after)
+        except NotFound:
+            self._drop(log, "revoked")
+        except (InvalidCursor, CursorExpired):  # as after a restored backup
+            self._drop(log, "reset")
+        else:
+            if missed:
+                log.offer(Appended(after, missed))
+            log.apply_pending()
+            if len(missed) == events.PAGE_SIZE or log.has_gap():
+                self._suspect(log)
+
+    def _compare_heads(self) -> None:
+        """Covers a crash between commit and publish, and a Redis that is down or silently dead."""
+        if logs := dict(self.logs):
+            heads = events.heads(logs)
+            for tenant_id, log in logs.items():
+                if heads.get(tenant_id) != log.ring.head:
+                    self._suspect(log)
+
+    def _tidy(self) -> None:
+        for log in list(self.logs.values()):
+            log.audience.dismiss_idle(_IDLE_SECONDS)
+            log.ring.drop_through(log.head_when_tidied)
+            log.head_when_tidied = log.ring.head
+            if not log.audience.readers:
+                del self.logs[log.tenant_id]
+
+    def _drop(self, log: TenantLog, reason: CloseReason) -> None:
+        if self.logs.get(log.tenant_id) is log:
+            del self.logs[log.tenant_id]
+        for feed in log.audience.feeds():
+            feed.close(reason)
+
+
+hub = Hub()

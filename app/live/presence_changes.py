@@ -1,0 +1,100 @@
+"""Carries presence changes from Redis to feeds, in at most one frame a second."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from ..core.errors import NotFound, Unavailable
+from ..core.events import passing
+from ..core.names import OPERATOR_PREFIX
+from ..core.presence import PresenceChanged
+from ..infra import presence_store
+from ..infra.loops import repeat
+from ..infra.presence_store import Change
+from ..queries import presence
+from .audience import Reader
+from .hub import hub
+from .parcels import Parcel
+from .tenant_log import TenantLog
+
+if TYPE_CHECKING:
+    from .user_feed import UserFeed
+
+
+def start() -> None:
+    repeat(_spread, every=1)
+
+
+def catch_up(log: TenantLog, feed: "UserFeed") -> None:
+    """Gives a poll the changes that fell between it and the one before."""
+    with suppress(Unavailable):  # messages must flow without Redis
+        while feed.presence_ms and feed.presence_ms < log.presence_ms:
+            next_place, found = presence_store.changes_since({log.tenant_id: feed.presence_ms})
+            if changes := found.get(log.tenant_id):
+                privacy = _privacy(log, changes)
+                reader = log.audience.readers.get(feed.actor.id)
+                for _, parcel in _share(log, changes, privacy, [reader] if reader else []):
+                    feed.deliver(parcel)
+            if next_place <= feed.presence_ms:  # Redis's clock went back
+                return
+            feed.presence_ms = next_place
+
+
+def _spread() -> None:
+    logs = dict(hub.logs)
+    if not logs:
+        return
+    next_place, found = presence_store.changes_since(
+        {tenant_id: log.presence_ms for tenant_id, log in logs.items()}
+    )
+    for tenant_id, changes in found.items():
+        log = logs[tenant_id]
+        with suppress(NotFound):  # the tenant has just been deleted
+            privacy = _privacy(log, changes)
+            log.presence_ms = next_place
+            for reader, parcel in _share(
+                log, changes, privacy, list(log.audience.readers.values())
+            ):
+                for feed in reader.feeds:
+                    if (feed.presence_ms or 0) < next_place:
+                        feed.deliver(parcel)
+
+
+def _privacy(log: TenantLog, changes: list[Change]) -> presence.Privacy:
+    operators = [change.id for change in changes if _is_operator(change)]
+    return presence.privacy(log.tenant_id, [change.id for change in changes], operators)
+
+
+def _share(
+    log: TenantLog, changes: list[Change], privacy: presence.Privacy, readers: Iterable[Reader]
+) -> Iterator[tuple[Reader, Parcel]]:
+    """Each reader's frame. Readers who may see the same changes get the same bytes."""
+    public = [] if privacy.is_closed else [change for change in changes if not _is_operator(change)]
+    private: dict[Reader, dict[Change, None]] = defaultdict(dict)
+    for change in changes:
+        for conversation_id in privacy.conversations_of.get(change.id, ()):
+            for member in log.audience.members_of(conversation_id):
+                private[member][change] = None
+
+    parcels: dict[tuple[Change, ...], Parcel] = {}
+    for reader in readers:
+        extra = tuple(private.get(reader, ()))
+        count = len(public) + len(extra)
+        if count == 0 or (count == 1 and (public or extra)[0].id == reader.id):
+            continue  # nobody needs waking to hear of their own arrival
+        if extra not in parcels:
+            parcels[extra] = _frame([*public, *extra])
+        yield reader, parcels[extra]
+
+
+def _frame(changes: list[Change]) -> Parcel:
+    changed = PresenceChanged(
+        online=[change.user_id for change in changes if change.is_online],
+        offline=[change.user_id for change in changes if not change.is_online],
+    )
+    return Parcel([passing("presence:changed", changed)])
+
+
+def _is_operator(change: Change) -> bool:
+    return change.user_id.startswith(OPERATOR_PREFIX)

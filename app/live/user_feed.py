@@ -1,0 +1,91 @@
+"""A user's feed: replay from Postgres for as long as needed, then live from the hub."""
+
+import time
+from collections.abc import Iterable
+
+from ..core.actors import UserActor
+from ..core.cursors import FeedCursor
+from ..core.events import Event
+from ..queries import events
+from . import presence_changes
+from .audience import Reader
+from .feed import Feed
+from .hub import hub
+from .parcels import Parcel
+from .presence import presence
+from .tenant_log import TenantLog
+
+
+class UserFeed(Feed):
+    actor: UserActor
+
+    def __init__(
+        self,
+        actor: UserActor,
+        after: FeedCursor | None,
+        types: frozenset[str],
+        conversations: frozenset[str],
+    ) -> None:
+        super().__init__(actor, after.event_id if after else None, types, conversations)
+        self._event_id = self.start
+        self.presence_ms = after.presence_ms if after else None
+        # While it is live, its place is the log's head, so fan-out has no cursors to move.
+        self._live_in: tuple[TenantLog, Reader] | None = None
+
+    def advance(self) -> None:
+        if self._go_live():
+            return
+        page = events.replay(self.actor, self._event_id)
+        self.start = self.start or page.cursor
+        if self.close_reason:
+            return
+        self._deliver_all(page.events)
+        self._event_id = page.cursor
+        if page.memberships is not None:
+            log = hub.reach(self.actor.tenant_id, page.cursor, presence.now_ms)
+            since = log.ring.after(page.cursor)
+            if since is not None and self.actor.id not in log.audience.readers:
+                log.audience.admit(self.actor.id, page.memberships, since)
+            self._go_live()
+
+    def cursor(self) -> str | None:
+        return self._live_in[0].ring.head if self._live_in else self._event_id
+
+    def poll_cursor(self) -> str | None:
+        event_id = self.cursor()
+        return event_id and str(FeedCursor(event_id, self._presence_place()))
+
+    def leave(self) -> None:
+        if self._live_in:
+            self._event_id, self.presence_ms = self.cursor(), self._presence_place()
+            reader = self._live_in[1]
+            reader.feeds = tuple(feed for feed in reader.feeds if feed is not self)
+            reader.last_active = time.monotonic()
+            self._live_in, self.is_live = None, False
+
+    def _go_live(self) -> bool:
+        log = hub.logs.get(self.actor.tenant_id)
+        if log and self.actor.id in log.audience.readers:
+            presence_changes.catch_up(log, self)  # may wait, so it comes first
+
+        # From here on nothing waits, so no event can fall between the ring and the hub.
+        log = hub.logs.get(self.actor.tenant_id)
+        reader = log.audience.readers.get(self.actor.id) if log else None
+        if log is None or reader is None or self._event_id is None or self.close_reason:
+            return False
+        missed = log.ring.after(self._event_id)
+        if missed is None:
+            return False
+        reader.feeds += (self,)
+        self._live_in, self.is_live = (log, reader), True
+        self._deliver_all(filter(reader.sees, missed))
+        return True
+
+    def _deliver_all(self, found: Iterable[Event]) -> None:
+        if present := [event for event in found if len(event.data)]:
+            self.deliver(Parcel(present))
+
+    def _presence_place(self) -> int | None:
+        if self._live_in:
+            return max(self._live_in[0].presence_ms, self.presence_ms or 0)
+        return self.presence_ms
