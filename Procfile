@@ -1,0 +1,2 @@
+release: python -m app migrate
+web: gunicorn wsgi:app

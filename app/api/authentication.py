@@ -1,0 +1,54 @@
+"""Who is making this request."""
+
+from flask import Request
+
+from ..actions.authentication import Presented, authenticate
+from ..core.actors import Actor, AdminActor, BackendActor, OperatorActor, UserActor
+from ..core.errors import Forbidden, InvalidPayload, Refusal, Unauthorized
+from ..live.access import access
+from . import parameters
+
+_CREDENTIALS = {
+    AdminActor: "the admin key, without Relay-Tenant",
+    BackendActor: "an API key, without Relay-User",
+    UserActor: "a user's token",
+    OperatorActor: "an operator's token",
+}
+
+
+def identify(request: Request, allowed: tuple[type[Actor], ...], *, takes_ticket: bool) -> Actor:
+    headers = request.environ
+    authorization = headers.get("HTTP_AUTHORIZATION")
+    ticket = request.args.get("ticket") if takes_ticket else None
+    key = (authorization, ticket, headers.get("HTTP_RELAY_TENANT"), headers.get("HTTP_RELAY_USER"))
+    actor = access.recall(key)
+    if actor is None:
+        actor = authenticate(_presented(request, ticket))
+        access.remember(key, actor)
+    if not isinstance(actor, allowed):
+        raise _wrong_credential(actor, allowed)
+    return actor
+
+
+def _presented(request: Request, ticket: str | None) -> Presented:
+    if ticket:  # it comes first, since a proxy may add an Authorization header of its own
+        return Presented(ticket, is_ticket=True)
+    scheme, _, secret = request.headers.get("Authorization", "").strip().partition(" ")
+    if scheme.lower() != "bearer" or not secret.strip():
+        raise Unauthorized("The request has no credential. Send `Authorization: Bearer …`.")
+    return Presented(
+        secret.strip(),
+        tenant=parameters.header(request, "Relay-Tenant"),
+        user=parameters.header(request, "Relay-User", is_percent_encoded=True),
+    )
+
+
+def _wrong_credential(actor: Actor, allowed: tuple[type[Actor], ...]) -> Refusal:
+    if isinstance(actor, BackendActor) and UserActor in allowed:
+        return InvalidPayload("This is done as a user. Add the header `Relay-User: ID`.")
+    needs_tenant = UserActor in allowed or (
+        isinstance(actor, AdminActor) and BackendActor in allowed
+    )
+    if isinstance(actor, AdminActor | OperatorActor) and needs_tenant:
+        return InvalidPayload("This is done within a tenant. Add the header `Relay-Tenant: SLUG`.")
+    return Forbidden(f"This needs {' or '.join(_CREDENTIALS[kind] for kind in allowed)}.")

@@ -1,0 +1,67 @@
+"""Request bodies: read within limits, and decoded into the shapes in `core`."""
+
+import codecs
+from typing import Any, TypeVar
+
+import gevent
+import msgspec
+from flask import Request
+
+from ..core.errors import InvalidPayload, PayloadTooLarge
+
+T = TypeVar("T")
+
+MAX_BODY_BYTES = 256 * 1024
+# Heroku's router gives up after 30 s; a caller should hear the reason from Relay first.
+STALLED_BODY_SECONDS = 20
+
+
+def read(request: Request) -> bytes:
+    too_large = f"A request body may be {MAX_BODY_BYTES // 1024} KiB. Send less at a time."
+    declared = int(request.environ.get("CONTENT_LENGTH") or 0)
+    if declared > MAX_BODY_BYTES:
+        raise PayloadTooLarge(too_large)
+    stalled = InvalidPayload(f"The request body did not arrive within {STALLED_BODY_SECONDS} s.")
+    try:
+        with gevent.Timeout(STALLED_BODY_SECONDS, stalled):
+            # One byte more than the limit, since a chunked body does not say how long it is.
+            body: bytes = request.environ["wsgi.input"].read(MAX_BODY_BYTES + 1)
+    except InvalidPayload:
+        raise
+    except Exception:  # noqa: BLE001 (gunicorn's parse errors share no other base)
+        raise InvalidPayload(
+            "The request body is cut short or badly chunked. Send it again."
+        ) from None
+    if len(body) > MAX_BODY_BYTES:
+        raise PayloadTooLarge(too_large)
+    if len(body) < declared:
+        raise InvalidPayload("The request body is shorter than its Content-Length. Send it again.")
+    return body
+
+
+def decode_json(body: bytes, shape: type[T]) -> T:
+    """No body at all counts as `{}`, so that `curl -X POST` is enough where all is optional."""
+    body = body.removeprefix(codecs.BOM_UTF8)
+    try:
+        value = msgspec.json.decode(body.strip() or b"{}", type=shape)
+        has_nul = b"\\u0000" in body and _has_nul(msgspec.to_builtins(value))
+    except msgspec.ValidationError as error:
+        raise InvalidPayload(f"The body is not what this endpoint takes: {error}.") from None
+    except msgspec.DecodeError as error:
+        hint = " A lone surrogate is not text." if b"\\ud" in body.lower() else ""
+        raise InvalidPayload(f"The body is not valid JSON: {error}.{hint}") from None
+    except UnicodeDecodeError:
+        raise InvalidPayload("The body is not valid UTF-8. Send JSON in UTF-8.") from None
+    except RecursionError:
+        raise InvalidPayload("The body's JSON is nested too deeply. Flatten it.") from None
+    if has_nul:
+        raise InvalidPayload("The body contains NUL (\\u0000), which cannot be stored. Remove it.")
+    return value
+
+
+def _has_nul(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(map(_has_nul, (*value, *value.values())))
+    if isinstance(value, list | tuple):
+        return any(map(_has_nul, value))
+    return isinstance(value, str) and "\0" in value

@@ -1,0 +1,55 @@
+from ..actions import conversations
+from ..core.actors import BackendActor, OperatorActor, TenantActor, UserActor
+from ..core.conversations import (
+    Conversation,
+    ConversationChange,
+    Inbox,
+    InboxEntry,
+    NewConversation,
+)
+from ..core.names import ConversationRef
+from ..core.shapes import Created, ListQuery
+from ..queries import inbox
+from .routing import Routes
+
+routes = Routes("conversations")
+
+
+@routes.post("/conversations")
+def create_conversation(
+    actor: TenantActor, body: NewConversation, key: str | None
+) -> Created[Conversation]:
+    """Create a group or a direct conversation.
+
+    A pair has one direct conversation: asking for it again gives 200.
+    """
+    return conversations.create(actor, body, key)
+
+
+@routes.get("/conversations")
+def get_inbox(actor: BackendActor | UserActor | OperatorActor, query: ListQuery) -> Inbox:
+    """Read the caller's inbox, latest activity first.
+
+    An API key gets all of the tenant's conversations, newest first.
+    """
+    return inbox.page(actor, query)
+
+
+@routes.get("/conversations/<conversation>")
+def get_conversation(actor: TenantActor, conversation: ConversationRef) -> InboxEntry:
+    """Read a conversation, as the inbox shows it."""
+    return inbox.entry(actor, conversation)
+
+
+@routes.patch("/conversations/<conversation>")
+def change_conversation(
+    actor: TenantActor, conversation: ConversationRef, body: ConversationChange
+) -> Conversation:
+    """Retitle a conversation, or hand it to another owner."""
+    return conversations.amend(actor, conversation, body)
+
+
+@routes.delete("/conversations/<conversation>")
+def delete_conversation(actor: TenantActor, conversation: ConversationRef) -> None:
+    """Delete a conversation and its messages."""
+    conversations.remove(actor, conversation)

@@ -1,0 +1,68 @@
+"""Reads a message to send from JSON, a form or plain text: whichever curl was given."""
+
+import codecs
+from urllib.parse import parse_qsl
+
+import msgspec
+from flask import Request
+
+from ..core.errors import InvalidPayload
+from ..core.messages import Draft
+from ..core.names import quoted
+from . import bodies, parameters
+
+# What curl sends unless told otherwise, whatever the body really is.
+_UNSTATED = ("", "application/x-www-form-urlencoded")
+_FIELDS = {field.encode_name for field in msgspec.structs.fields(Draft)}
+
+
+def read(request: Request) -> Draft:
+    body = bodies.read(request)
+    if request.environ.get("CONTENT_TYPE") == "application/json":  # by far the commonest
+        return bodies.decode_json(body, Draft)
+
+    media_type = request.mimetype
+    is_json = media_type == "application/json" or media_type.endswith("+json")
+    if not (is_json or media_type.startswith("text/") or media_type in _UNSTATED):
+        raise InvalidPayload(
+            f"A message cannot be sent as {quoted(media_type)}. Use application/json or text/plain."
+        )
+    charset = request.mimetype_params.get("charset", "utf-8")
+    text = _as_text(body, charset)
+    if is_json or (media_type in _UNSTATED and text.lstrip().startswith("{")):
+        return bodies.decode_json(text.encode(errors="surrogatepass"), Draft)
+    if media_type in _UNSTATED and _is_form(text):
+        return _from_form(text, charset)
+    return Draft(body=text)
+
+
+def _as_text(body: bytes, charset: str) -> str:
+    try:
+        return body.decode(charset).removeprefix(codecs.BOM_UTF8.decode())
+    except UnicodeError:
+        raise _not_text(charset) from None
+    except (LookupError, ValueError):
+        raise InvalidPayload(f"{quoted(charset)} is not a known charset. Use utf-8.") from None
+
+
+def _is_form(text: str) -> bool:
+    fields = [field.partition("=") for field in text.split("&")]
+    names = [name for name, _, _ in fields]
+    return "body" in names and _FIELDS.issuperset(names) and all(equals for _, equals, _ in fields)
+
+
+def _from_form(text: str, charset: str) -> Draft:
+    try:
+        fields = parse_qsl(text, keep_blank_values=True, encoding=charset, errors="strict")
+    except UnicodeError:
+        raise _not_text(charset) from None
+    # `--data-urlencode body@file` encodes the file's byte-order mark with the rest.
+    fields = [(name, value.removeprefix(codecs.BOM_UTF8.decode())) for name, value in fields]
+    return parameters.convert(fields, Draft, "form")
+
+
+def _not_text(charset: str) -> InvalidPayload:
+    return InvalidPayload(
+        f"The body is not valid {quoted(charset)} text. Convert it to UTF-8, or name its encoding "
+        "with `Content-Type: text/plain; charset=…`."
+    )

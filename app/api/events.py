@@ -1,0 +1,91 @@
+"""The event feed, over its two transports."""
+
+from flask import Response, request
+
+from ..actions import credentials
+from ..core.actors import OperatorActor, UserActor
+from ..core.credentials import Ticket
+from ..core.cursors import parse_feed_cursor
+from ..core.errors import InvalidPayload, RateLimited, Unavailable
+from ..core.events import (
+    DURABLE_TYPES,
+    MAX_POLL_SECONDS,
+    PASSING_TYPES,
+    FeedQuery,
+    PollQuery,
+    parse_types,
+)
+from ..core.names import parse_conversation_ref
+from ..core.shapes import Created
+from ..live.client import Client
+from ..live.feed import Feed
+from ..live.operator_feed import OperatorFeed
+from ..live.parcels import NDJSON, SSE
+from ..live.poll import poll
+from ..live.stream import Stream, farewell
+from ..live.user_feed import UserFeed
+from ..queries import conversations
+from . import parameters, problems
+from .routing import Routes, json_response
+
+routes = Routes("events")
+
+SSE_TYPE, NDJSON_TYPE = "text/event-stream", "application/x-ndjson"
+FEED_HEADERS = {"Cache-Control": "no-store, no-transform", "X-Accel-Buffering": "no"}
+
+
+@routes.get("/stream", takes_ticket=True)
+def stream_events(actor: UserActor | OperatorActor, query: FeedQuery) -> Response:
+    """Follow the caller's events as Server-Sent Events.
+
+    It resumes after the `Last-Event-ID` header, else after `after`, else starts from now.
+    With `Accept: application/x-ndjson` it gives one JSON event a line.
+    """
+    feed = _feed(actor, query, parameters.header(request, "Last-Event-ID") or query.after)
+    is_ndjson = request.accept_mimetypes.best_match([SSE_TYPE, NDJSON_TYPE]) == NDJSON_TYPE
+    is_chunked = request.environ["SERVER_PROTOCOL"] != "HTTP/1.0"
+    body = Stream(feed, _client(), NDJSON if is_ndjson else SSE, is_chunked=is_chunked)
+    return Response(body, headers=FEED_HEADERS, mimetype=NDJSON_TYPE if is_ndjson else SSE_TYPE)
+
+
+@routes.get("/events", takes_ticket=True)
+def poll_events(actor: UserActor | OperatorActor, query: PollQuery) -> Response:
+    """Wait for the caller's next events.
+
+    Without `after` it answers at once with the current cursor.
+    """
+    seconds = min(query.wait, MAX_POLL_SECONDS) if query.after else 0
+    response = json_response(poll(_feed(actor, query, query.after), _client(), seconds))
+    response.headers.update(FEED_HEADERS)
+    return response
+
+
+@routes.post("/tickets")
+def create_ticket(actor: UserActor | OperatorActor) -> Created[Ticket]:
+    """Make a ticket that opens the caller's feed from a URL, for `EventSource`."""
+    return Created(credentials.mint_ticket(actor))
+
+
+def _feed(actor: UserActor | OperatorActor, query: FeedQuery, after: str | None) -> Feed:
+    types = parse_types(query.types, (*DURABLE_TYPES, *PASSING_TYPES))
+    if isinstance(actor, OperatorActor):
+        if query.conversation:
+            raise InvalidPayload("A conversation is within a tenant. Add `Relay-Tenant: SLUG`.")
+        return OperatorFeed(actor, after, types)
+    refs = map(parse_conversation_ref, query.conversation)
+    ids = frozenset(conversations.id_for_feed(actor, ref) for ref in refs)
+    return UserFeed(actor, parse_feed_cursor(after) if after else None, types, ids)
+
+
+def _client() -> Client:
+    return Client(request.environ["gunicorn.socket"])
+
+
+@routes.blueprint.errorhandler(Unavailable)
+@routes.blueprint.errorhandler(RateLimited)
+def _come_back_later(refusal: Unavailable | RateLimited) -> Response:
+    """Any status but 200 stops an EventSource for good, so it is told in a way that it obeys."""
+    if request.endpoint != "events.stream_events" or "ticket" not in request.args:
+        return problems.refused(refusal)
+    body = farewell(SSE, refusal.code, 1000 * (refusal.retry_after or 1))
+    return Response(body, headers=FEED_HEADERS, mimetype=SSE_TYPE)

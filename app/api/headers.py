@@ -1,0 +1,95 @@
+"""What every request and reply goes through: method override, CORS, caching and compression."""
+
+import gzip
+import re
+import secrets
+from collections.abc import Iterable
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from flask import Flask, Response, request
+
+from ..core.errors import InvalidPayload
+from ..infra.logs import request_id
+
+_OVERRIDABLE = ("PUT", "PATCH", "DELETE")
+_REQUEST_ID = re.compile(r"[A-Za-z0-9+/=_-]{8,200}")
+_GZIP_FROM_BYTES = 1400  # less than this fits in one packet anyway
+
+_ALLOWED_HEADERS = (
+    "Authorization, Cache-Control, Content-Type, Idempotency-Key, Last-Event-ID, "
+    "Relay-Tenant, Relay-User, X-HTTP-Method-Override, X-Request-Id"
+)
+
+_EVERYWHERE = [("X-Content-Type-Options", "nosniff")]
+# Any origin may call, since the API takes only bearer tokens and never a cookie.
+_UNDER_V1 = [
+    *_EVERYWHERE,
+    ("Access-Control-Allow-Origin", "*"),
+    ("Access-Control-Expose-Headers", "Retry-After, X-Request-Id"),
+]
+_NOT_CACHED = [*_UNDER_V1, ("Cache-Control", "no-store")]
+_PREFLIGHT = [
+    *_NOT_CACHED,
+    ("Access-Control-Allow-Methods", "GET, POST, PUT, PATCH, DELETE"),
+    (
+        "Access-Control-Allow-Headers",
+        _ALLOWED_HEADERS,
+    ),
+    ("Access-Control-Max-Age", "86400"),
+]
+
+
+def install(app: Flask) -> None:
+    app.wsgi_app = _with_headers(app.wsgi_app)  # type: ignore[method-assign, assignment]
+    app.before_request(_begin)
+    app.after_request(_compress)
+
+
+def _with_headers(inner: WSGIApplication) -> WSGIApplication:
+    """WSGI middleware, since adding to a plain list costs a fraction of Werkzeug's headers."""
+
+    def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        given = environ.get("HTTP_X_REQUEST_ID")
+        id_ = given if given and _REQUEST_ID.fullmatch(given) else secrets.token_hex(12)
+        request_id.set(id_)
+        is_api = environ["PATH_INFO"].startswith("/v1/")
+        if is_api and environ["REQUEST_METHOD"] == "OPTIONS" and "HTTP_ORIGIN" in environ:
+            start_response("204 No Content", [*_PREFLIGHT])
+            return []
+        override = environ.get("HTTP_X_HTTP_METHOD_OVERRIDE", "").upper()
+        if environ["REQUEST_METHOD"] == "POST" and override in _OVERRIDABLE:
+            environ["REQUEST_METHOD"] = override
+
+        def start(status: str, headers: list[tuple[str, str]], exc_info=None):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
+            extra = _EVERYWHERE
+            if is_api:
+                extra = _UNDER_V1 if any(h[0] == "Cache-Control" for h in headers) else _NOT_CACHED
+            return start_response(status, [*headers, *extra, ("X-Request-Id", id_)], exc_info)
+
+        return inner(environ, start)
+
+    return application
+
+
+def _begin() -> None:
+    environ, rule = request.environ, request.url_rule
+    environ["relay.route"] = rule.rule if rule else None  # for the request log
+    # Running it as the POST that it came as would do something that the caller did not ask.
+    override = environ.get("HTTP_X_HTTP_METHOD_OVERRIDE", "POST")
+    if environ["REQUEST_METHOD"] == "POST" and override.upper() != "POST":
+        raise InvalidPayload("X-HTTP-Method-Override must be PUT, PATCH or DELETE.")
+
+
+def _compress(response: Response) -> Response:
+    body = response.response
+    if (
+        isinstance(body, list)
+        and body
+        and len(body[0]) >= _GZIP_FROM_BYTES
+        and response.mimetype == "application/json"
+    ):
+        response.vary.add("Accept-Encoding")
+        if request.accept_encodings["gzip"]:
+            response.set_data(gzip.compress(response.get_data(), compresslevel=1))
+            response.content_encoding = "gzip"
+    return response

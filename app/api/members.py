@@ -1,0 +1,33 @@
+from ..actions import members
+from ..core.actors import TenantActor
+from ..core.conversations import Member, MemberPage
+from ..core.names import ConversationRef
+from ..core.shapes import Created, ListQuery
+from ..queries import members as stored
+from .routing import Routes
+
+routes = Routes("members")
+
+
+@routes.get("/conversations/<conversation>/members")
+def list_members(actor: TenantActor, conversation: ConversationRef, query: ListQuery) -> MemberPage:
+    """List a conversation's members, each with their read mark."""
+    return stored.page(actor, conversation, query)
+
+
+@routes.put("/conversations/<conversation>/members/<user_id>")
+def add_member(actor: TenantActor, conversation: ConversationRef, user_id: str) -> Created[Member]:
+    """Add a member to a group.
+
+    They can read all of its history, and start with nothing unread.
+    """
+    return members.add(actor, conversation, user_id)
+
+
+@routes.delete("/conversations/<conversation>/members/<user_id>")
+def remove_member(actor: TenantActor, conversation: ConversationRef, user_id: str) -> None:
+    """Remove a member from a group, or leave it.
+
+    When the owner goes, the longest-standing member becomes the owner.
+    """
+    members.remove(actor, conversation, user_id)

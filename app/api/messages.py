@@ -1,0 +1,49 @@
+from ..actions import messages, read_marks
+from ..core.actors import TenantActor, UserActor
+from ..core.conversations import NewReadMark, ReadMark
+from ..core.errors import InvalidPayload
+from ..core.messages import Draft, HistoryQuery, Message, MessagePage
+from ..core.names import ConversationRef
+from ..core.shapes import Created
+from ..queries import messages as stored
+from .routing import Routes
+
+routes = Routes("messages")
+
+
+@routes.post("/conversations/<conversation>/messages")
+def send_message(
+    actor: UserActor, conversation: ConversationRef, draft: Draft, key: str | None
+) -> Created[Message]:
+    """Send a message.
+
+    With a key, the request is safe to repeat for as long as the message exists.
+    """
+    if draft.client_id is None:
+        draft.client_id = key
+    elif key not in (None, draft.client_id):
+        raise InvalidPayload("clientId and Idempotency-Key differ. They are one key: send one.")
+    return messages.send(actor, conversation, draft)
+
+
+@routes.get("/conversations/<conversation>/messages")
+def get_history(
+    actor: TenantActor, conversation: ConversationRef, query: HistoryQuery
+) -> MessagePage:
+    """Read a page of history: the latest, unless a cursor says otherwise."""
+    return stored.history(actor, conversation, query)
+
+
+@routes.get("/messages/<message_id>")
+def get_message(actor: TenantActor, message_id: str) -> Message:
+    """Read a message."""
+    return stored.get(actor, message_id)
+
+
+@routes.put("/conversations/<conversation>/read")
+def mark_read(actor: UserActor, conversation: ConversationRef, body: NewReadMark) -> ReadMark:
+    """Move the caller's read mark forward.
+
+    An older mark is ignored. The reply says where the mark now is.
+    """
+    return read_marks.mark_read(actor, conversation, body.message_id)

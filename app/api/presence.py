@@ -1,0 +1,23 @@
+from ..actions import typing_notices
+from ..core.actors import TenantActor, UserActor
+from ..core.names import ConversationRef
+from ..core.presence import Roster, RosterQuery
+from ..queries import presence
+from .routing import Routes
+
+routes = Routes("presence")
+
+
+@routes.get("/presence")
+def get_roster(actor: TenantActor, query: RosterQuery) -> Roster:
+    """Read who is online, and when the others were last seen."""
+    return presence.roster(actor, query)
+
+
+@routes.post("/conversations/<conversation>/typing")
+def announce_typing(actor: UserActor, conversation: ConversationRef) -> None:
+    """Tell the other members that the caller is typing.
+
+    They hear of it at most once in two seconds.
+    """
+    typing_notices.announce(actor, conversation)

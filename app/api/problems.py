@@ -1,0 +1,69 @@
+"""Every error, as an RFC 9457 problem document."""
+
+import logging
+from http import HTTPStatus
+
+import msgspec
+from flask import Flask, Response, request
+from werkzeug.exceptions import HTTPException, MethodNotAllowed
+
+from ..core.errors import Refusal
+from ..core.names import quoted
+from ..core.shapes import Reply
+
+log = logging.getLogger("relay.api")
+
+MEDIA_TYPE = "application/problem+json"
+
+
+class Problem(Reply, kw_only=True):
+    type: str = "about:blank"
+    title: str
+    status: int
+    code: str
+    detail: str
+
+
+def install(app: Flask) -> None:
+    app.register_error_handler(Refusal, refused)
+    app.register_error_handler(HTTPException, _not_routed)
+    app.register_error_handler(Exception, _crashed)
+
+
+def document(status: int, code: str, detail: str) -> bytes:
+    detail = detail.encode(errors="backslashreplace").decode()
+    title = HTTPStatus(status).phrase
+    return (
+        msgspec.json.encode(Problem(title=title, status=status, code=code, detail=detail)) + b"\n"
+    )
+
+
+def _problem(status: int, code: str, detail: str) -> Response:
+    return Response(document(status, code, detail), status, content_type=MEDIA_TYPE)
+
+
+def refused(refusal: Refusal) -> Response:
+    response = _problem(refusal.status, refusal.code, refusal.detail)
+    if refusal.retry_after:
+        response.headers["Retry-After"] = str(refusal.retry_after)
+    if refusal.status == HTTPStatus.UNAUTHORIZED:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+def _not_routed(error: HTTPException) -> Response:
+    if isinstance(error, MethodNotAllowed):
+        allowed = ", ".join(sorted(error.valid_methods or ()))
+        response = _problem(405, "method_not_allowed", f"This path takes {allowed}.")
+        response.headers["Allow"] = allowed
+        return response
+    if error.code == HTTPStatus.NOT_FOUND:
+        detail = f"There is nothing at {quoted(request.path)}. /docs lists the endpoints."
+        return _problem(404, "not_found", detail)
+    return _problem(error.code or 400, "invalid_payload", error.description or error.name)
+
+
+def _crashed(error: Exception) -> Response:
+    log.error("%s failed", request.endpoint, exc_info=error)
+    detail = "Relay has a fault, and has logged it under this reply's X-Request-Id."
+    return _problem(500, "server_error", detail)

@@ -1,0 +1,123 @@
+"""Routes whose signatures say what they take. The same annotations validate and document them.
+
+A view may have these parameters, besides those in its path:
+
+    actor   the kinds of caller that it allows; without it, the route is public
+    body    a JSON body
+    draft   a message to send, in any of its forms
+    query   the query string
+    key     the Idempotency-Key header
+
+It returns a shape (200), `Created` (201, or 200 on a retry), None (204), or a whole Response.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial, wraps
+from typing import Any, ParamSpec, TypeVar, get_args, get_type_hints
+
+import msgspec
+from flask import Blueprint, Request, Response, request
+
+from ..core.names import check_user_id, parse_conversation_ref
+from ..core.shapes import Created
+from . import authentication, bodies, drafts, parameters
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_PATH_PARSERS: dict[str, Callable[[str], Any]] = {
+    "conversation": parse_conversation_ref,
+    "user_id": check_user_id,
+}
+
+
+@dataclass(frozen=True)
+class Operation:
+    method: str
+    path: str
+    view: Callable[..., Any]
+    hints: dict[str, Any]
+    takes_ticket: bool
+
+    @property
+    def callers(self) -> tuple[type[Any], ...]:
+        actor = self.hints.get("actor")
+        return get_args(actor) or ((actor,) if actor else ())
+
+
+class Routes:
+    """One noun's part of the API."""
+
+    def __init__(self, name: str) -> None:
+        self.blueprint = Blueprint(name, __name__, url_prefix="/v1")
+        self.operations: list[Operation] = []
+        self.get = partial(self._route, "GET")
+        self.post = partial(self._route, "POST")
+        self.put = partial(self._route, "PUT")
+        self.patch = partial(self._route, "PATCH")
+        self.delete = partial(self._route, "DELETE")
+
+    def _route(self, method: str, path: str, *, takes_ticket: bool = False) -> "_Register":
+        return _Register(self, method, path, takes_ticket)
+
+
+@dataclass(frozen=True)
+class _Register:
+    routes: Routes
+    method: str
+    path: str
+    takes_ticket: bool
+
+    def __call__(self, view: Callable[P, R]) -> Callable[P, R]:
+        hints = get_type_hints(view, include_extras=True)
+        operation = Operation(self.method, self.path, view, hints, self.takes_ticket)
+        self.routes.operations.append(operation)
+        self.routes.blueprint.add_url_rule(
+            self.path, view_func=_dispatcher(operation), methods=[self.method]
+        )
+        return view
+
+
+def _dispatcher(operation: Operation) -> Callable[..., Response]:
+    hints, view = operation.hints, operation.view
+    # In this order: who is asking comes before what they ask.
+    readers: dict[str, Callable[[Request], Any]] = {
+        "actor": partial(
+            authentication.identify, allowed=operation.callers, takes_ticket=operation.takes_ticket
+        ),
+        "key": parameters.idempotency_key,
+        "query": lambda current: parameters.query(current, hints["query"]),
+        "body": lambda current: bodies.decode_json(bodies.read(current), hints["body"]),
+        "draft": drafts.read,
+    }
+    wanted = [(name, reader) for name, reader in readers.items() if name in hints]
+
+    @wraps(view)
+    def dispatch(**path: str) -> Response:
+        current: Request = request._get_current_object()  # type: ignore[attr-defined]
+        arguments = {name: reader(current) for name, reader in wanted}
+        parameters.check_path(current)
+        for name, value in path.items():
+            arguments[name] = _PATH_PARSERS.get(name, str)(value)
+        return _respond(view(**arguments))
+
+    return dispatch
+
+
+def _respond(result: Any) -> Response:
+    if isinstance(result, Response):
+        return result
+    if result is None:
+        response = Response(status=204)
+        del response.headers["Content-Type"]
+        return response
+    status = 200
+    if isinstance(result, Created):
+        result, status = result.value, 201 if result.is_new else 200
+    return json_response(msgspec.json.encode(result), status)
+
+
+def json_response(encoded: bytes, status: int = 200) -> Response:
+    # The newline leaves a shell's prompt where it belongs.
+    return Response(encoded + b"\n", status, content_type="application/json")

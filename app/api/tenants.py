@@ -1,0 +1,46 @@
+from ..actions import purge, tenants
+from ..core.actors import AdminActor, BackendActor
+from ..core.shapes import Created, ListQuery
+from ..core.tenants import NewTenant, Tenant, TenantChange, TenantPage, TenantWithSecrets
+from ..queries import tenants as stored
+from .routing import Routes
+
+routes = Routes("tenants")
+
+
+@routes.post("/tenants")
+def create_tenant(
+    actor: AdminActor, body: NewTenant, key: str | None
+) -> Created[TenantWithSecrets]:
+    """Create a tenant."""
+    return tenants.create(actor, body, key)
+
+
+@routes.get("/tenants")
+def list_tenants(actor: AdminActor, query: ListQuery) -> TenantPage:
+    """List tenants."""
+    return stored.page(query)
+
+
+@routes.get("/tenants/<slug>")
+def get_tenant(actor: AdminActor | BackendActor, slug: str) -> Tenant:
+    """Read a tenant's settings."""
+    return stored.get(actor, slug)
+
+
+@routes.patch("/tenants/<slug>")
+def change_tenant(actor: AdminActor | BackendActor, slug: str, body: TenantChange) -> Tenant:
+    """Change a tenant's settings.
+
+    Only the admin key can change `disabled`.
+    """
+    return tenants.amend(actor, slug, body)
+
+
+@routes.delete("/tenants/<slug>")
+def delete_tenant(actor: AdminActor, slug: str) -> None:
+    """Delete a tenant and all that it owns.
+
+    Access ends at once. A large tenant's data is purged in the background.
+    """
+    purge.briefly(purge.tenant(tenants.hide(actor, slug)))

@@ -1,0 +1,49 @@
+from ..actions import authentication, credentials, sign_ins, users
+from ..core.actors import BackendActor, OperatorActor, TenantActor, UserActor
+from ..core.credentials import NewToken, SignInLink, Token
+from ..core.shapes import Created
+from ..core.users import Me, User, UserChange, UserPage, UserQuery
+from ..queries import users as stored
+from . import links
+from .routing import Routes
+
+routes = Routes("users")
+
+
+@routes.get("/me")
+def get_me(actor: UserActor | OperatorActor) -> Me:
+    """Read the caller, with their total unread count."""
+    return stored.me(actor)
+
+
+@routes.get("/users")
+def list_users(actor: TenantActor, query: UserQuery) -> UserPage:
+    """Find people to talk to."""
+    return stored.directory(actor, query)
+
+
+@routes.get("/users/<user_id>")
+def get_user(actor: TenantActor, user_id: str) -> User:
+    """Read a user."""
+    return stored.get(actor, user_id)
+
+
+@routes.put("/users/<user_id>")
+def put_user(actor: BackendActor, user_id: str, body: UserChange) -> User:
+    """Create, rename, disable or enable a user.
+
+    Fields that are left out keep their values.
+    """
+    return users.put(actor, user_id, body)
+
+
+@routes.post("/users/<user_id>/tokens")
+def create_token(actor: BackendActor, user_id: str, body: NewToken) -> Created[Token]:
+    """Mint a token for a user."""
+    return Created(credentials.mint_token(authentication.subject(actor, user_id), body.expires_in))
+
+
+@routes.post("/users/<user_id>/sign-in-links")
+def create_sign_in_link(actor: BackendActor, user_id: str) -> Created[SignInLink]:
+    """Make a single-use link that signs a user in to the chat page."""
+    return Created(links.sign_in(sign_ins.create_link(authentication.subject(actor, user_id))))

@@ -1,0 +1,42 @@
+"""The `relay` command."""
+
+import importlib
+from typing import Any
+
+import click
+
+from ..core.errors import Refusal, SetupError
+
+# Each is `name` in the module `name`, imported only when it is run: `serve` must not load the app
+# before its workers fork, and the others start faster.
+_COMMANDS = [
+    "dev",
+    "migrate",
+    "operator",
+    "serve",
+    "sign-in-link",
+    "tenant",
+]
+
+
+class _Commands(click.Group):
+    def list_commands(self, _ctx: click.Context) -> list[str]:
+        return sorted(_COMMANDS)
+
+    def get_command(self, _ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        name = cmd_name.replace("-", "_")
+        command: click.Command = getattr(importlib.import_module(f".{name}", __package__), name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (Refusal, SetupError) as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+def main() -> None:
+    """Relay: multi-tenant chat and presence over plain HTTP."""

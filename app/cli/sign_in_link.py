@@ -1,0 +1,25 @@
+import click
+
+from ..actions import authentication, sign_ins
+from ..core.actors import AdminActor, BackendActor, OperatorActor, UserActor
+from ..core.credentials import sign_in_url
+from ..infra.environment import settings
+from ..queries import tenants
+from .deployment import connected
+
+
+@click.command("sign-in-link")
+@click.argument("user_id", metavar="ID")
+@click.option("--tenant", "slug", metavar="SLUG", help="The user's tenant.")
+@click.option("--operator", "is_operator", is_flag=True, help="ID is an operator's.")
+def sign_in_link(user_id: str, slug: str | None, is_operator: bool) -> None:
+    """Print a single-use link to the chat page, at RELAY_PUBLIC_URL."""
+    if is_operator == (slug is not None):
+        raise click.UsageError("Give either --tenant SLUG or --operator.")
+    with connected():
+        actor: UserActor | OperatorActor = OperatorActor(operator_id=user_id)
+        if slug is not None:
+            backend = BackendActor(tenant_id=tenants.get(AdminActor(), slug).id, tenant_slug=slug)
+            actor = authentication.subject(backend, user_id)
+        origin = settings().public_url or f"http://127.0.0.1:{settings().port}"
+        click.echo(sign_in_url(origin.rstrip("/"), sign_ins.create_link(actor).value))

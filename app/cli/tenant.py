@@ -1,0 +1,56 @@
+import click
+
+from ..actions import purge, tenants
+from ..core.actors import AdminActor
+from ..core.tenants import NewTenant, TenantChange
+from ..queries import tenants as stored
+from .deployment import connected, print_json, print_pages
+
+
+@click.group()
+def tenant() -> None:
+    """Create, list, disable and delete tenants."""
+
+
+@tenant.command()
+@click.argument("slug")
+@click.option("--closed", is_flag=True, help="Only the backend may bring people together.")
+def create(slug: str, closed: bool) -> None:
+    """Create a tenant, and print its API key and signing secret, which are shown only once."""
+    wanted = NewTenant(slug=slug, directory="closed" if closed else "open")
+    with connected():
+        print_json(tenants.create(AdminActor(), wanted, key=None).value)
+
+
+@tenant.command("list")
+def list_() -> None:
+    """Print each tenant as a line of JSON."""
+    with connected():
+        print_pages(stored.page, lambda page: page.tenants)
+
+
+@tenant.command()
+@click.argument("slug")
+def disable(slug: str) -> None:
+    """Refuse all of a tenant's credentials, and keep its data."""
+    with connected():
+        print_json(tenants.amend(AdminActor(), slug, TenantChange(disabled=True)))
+
+
+@tenant.command()
+@click.argument("slug")
+def enable(slug: str) -> None:
+    """Undo `disable`."""
+    with connected():
+        print_json(tenants.amend(AdminActor(), slug, TenantChange(disabled=False)))
+
+
+@tenant.command()
+@click.argument("slug")
+@click.confirmation_option(prompt="Delete the tenant and all that it owns?")
+def delete(slug: str) -> None:
+    """Delete a tenant and all that it owns. Returns when it is gone."""
+    with connected():
+        for _ in purge.tenant(tenants.hide(AdminActor(), slug)):
+            click.echo(".", nl=False, err=True)
+    click.echo(f"Deleted {slug}.", err=True)

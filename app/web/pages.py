@@ -1,0 +1,3 @@
+from flask import Blueprint
+
+blueprints: list[Blueprint] = []
