@@ -1,0 +1,102 @@
+"""Each test process has one real deployment with two instances. Each test has its own tenant."""
+
+from contextlib import ExitStack
+
+import pytest
+
+from benchmarks.rig.callers import Caller, Tenant, http
+from benchmarks.rig.deployment import deployed
+
+# Commits stay visible and ordered; only surviving a power cut is given up.
+QUICK_POSTGRES = {"fsync": "off"}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _close_connections():
+    yield
+    http.close()
+
+
+@pytest.fixture(scope="session")
+def deployment():
+    with deployed(QUICK_POSTGRES) as deployment:
+        yield deployment
+
+
+@pytest.fixture(scope="session")
+def web(deployment):
+    with deployment.instance() as instance:
+        yield instance
+
+
+@pytest.fixture(scope="session")
+def other_web(deployment):
+    with deployment.instance() as instance:
+        yield instance
+
+
+@pytest.fixture
+def own_deployment():
+    """For a test that stops or damages Postgres or Redis."""
+    with deployed(QUICK_POSTGRES) as deployment:
+        yield deployment
+
+
+@pytest.fixture
+def stack():
+    """Closes, after the test, whatever it enters."""
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture(autouse=True)
+def _no_fault_is_logged(request):
+    """A background task that fails would otherwise go unseen."""
+    names = [name for name in ("web", "other_web") if name in request.fixturenames]
+    logs = {(log := request.getfixturevalue(name).log): log.stat().st_size for name in names}
+    yield
+    for log, start in logs.items():
+        with log.open("rb") as file:
+            file.seek(start)
+            lines = file.read().decode().splitlines()
+        assert not [line for line in lines if '"level":"error"' in line or "Traceback" in line]
+
+
+@pytest.fixture
+def admin(deployment, web):
+    return Caller(web.url, deployment.admin_key)
+
+
+@pytest.fixture
+def acme(deployment, web):
+    """A tenant's backend. Ada owns its group `general`, Bo is in it, and Cy is not."""
+    tenant = Tenant(web.url, deployment.admin_key)
+    tenant.general = tenant.group("general", "ada", "bo", ownerId="ada", title="General")["id"]
+    return tenant
+
+
+@pytest.fixture
+def ada(acme):
+    return acme.user("ada")
+
+
+@pytest.fixture
+def bo(acme, other_web):
+    """On the other instance, so whatever he hears from Ada has crossed between processes."""
+    return acme.user("bo").via(other_web.url)
+
+
+@pytest.fixture
+def cy(acme, other_web):
+    return acme.user("cy").via(other_web.url)
+
+
+@pytest.fixture(params=["sse", "poll"])
+def transport(request):
+    return request.param
+
+
+@pytest.fixture
+def listen(transport, stack):
+    """Opens a feed, once over each transport."""
+    return lambda caller, **query: stack.enter_context(caller.feed(transport, **query))
