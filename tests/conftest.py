@@ -1,11 +1,13 @@
 """Each test process has one real deployment with two instances. Each test has its own tenant."""
 
+import os
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
 from benchmarks.rig.callers import Caller, Tenant, http
-from benchmarks.rig.deployment import deployed
+from benchmarks.rig.deployment import CHECKOUT, deployed
 
 # Commits stay visible and ordered; only surviving a power cut is given up.
 QUICK_POSTGRES = {"fsync": "off"}
@@ -100,3 +102,12 @@ def transport(request):
 def listen(transport, stack):
     """Opens a feed, once over each transport."""
     return lambda caller, **query: stack.enter_context(caller.feed(transport, **query))
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """Real chat, which is not part of the repository."""
+    folder = Path(os.environ.get("RELAY_TEST_DATA", CHECKOUT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("needs real input: set RELAY_TEST_DATA to its folder")
+    return folder
