@@ -30,16 +30,49 @@ class Demo:
         self._api = f"{origin}/v1"
         self._as_platform = {"Authorization": f"Bearer {admin_key}"}
         self._as_tenant = {**self._as_platform, "Relay-Tenant": TENANT}
-        self.api_key_file = data_dir / "demo-api-key"
-        self.signing_secret_file = data_dir / "demo-signing-secret"
+        self._api_key = data_dir / "demo-api-key"
+        self._signing_secret = data_dir / "demo-signing-secret"
+        self._unfinished = data_dir / "demo-unfinished"
 
     def seed_once(self) -> None:
-        """Every step can be repeated and the key is saved last, so a cut-off seeding resumes."""
-        if self._has_working_key():
-            return
-        created = self._call("POST", "/tenants", self._as_platform, {"slug": TENANT})
-        if created:
-            write_private(self.signing_secret_file, created["signingSecret"])
+        """Create and fill the tenant if it is absent, and finish a seeding that was cut off."""
+        if not self._as_key_holder():
+            self._create_tenant()
+        if self._unfinished.exists():
+            self._fill_tenant()
+            self._unfinished.unlink()
+
+    def sign_in_links(self) -> dict[str, str]:
+        """Return a fresh link for each user's name."""
+        return {
+            name: self._call("POST", f"/users/{user}/sign-in-links", self._as_tenant, {})["url"]
+            for user, name in USERS.items()
+        }
+
+    def curl_command(self) -> str:
+        # An API key is shown only once, so a tenant that was found in place needs the admin key.
+        credential = self._as_key_holder() or self._as_tenant
+        words = ["curl", f"{self._api}/conversations/{CONVERSATION}/messages"]
+        for name, value in {**credential, "Relay-User": "bo"}.items():
+            words += ["-H", f"{name}: {value}"]
+        return shlex.join([*words, "-d", "Hello from curl"])
+
+    def _as_key_holder(self) -> dict[str, str] | None:
+        # The file alone proves nothing: DATABASE_URL may name another database than last time.
+        if not self._api_key.exists():
+            return None
+        headers = {"Authorization": f"Bearer {self._api_key.read_text().strip()}"}
+        reply = self._request("GET", f"/tenants/{TENANT}", headers)
+        return None if reply.status == HTTPStatus.UNAUTHORIZED else headers
+
+    def _create_tenant(self) -> None:
+        if created := self._call("POST", "/tenants", self._as_platform, {"slug": TENANT}):
+            self._unfinished.touch()
+            write_private(self._api_key, created["apiKey"])
+            write_private(self._signing_secret, created["signingSecret"])
+
+    def _fill_tenant(self) -> None:
+        """Every step can be repeated."""
         for user, name in USERS.items():
             self._call("PUT", f"/users/{user}", self._as_tenant, {"name": name})
         group = {"slug": CONVERSATION, "title": "General", "memberIds": [*USERS], "ownerId": "ada"}
@@ -51,30 +84,6 @@ class Demo:
                 {**self._as_tenant, "Relay-User": sender},
                 {"body": body, "clientId": f"demo-{number}"},
             )
-        key = created or self._call("POST", "/keys", self._as_tenant, {"name": "relay dev"})
-        write_private(self.api_key_file, key["apiKey" if created else "token"])
-
-    def sign_in_links(self) -> dict[str, str]:
-        """Return a fresh link for each user's name."""
-        return {
-            name: self._call("POST", f"/users/{user}/sign-in-links", self._as_tenant, {})["url"]
-            for user, name in USERS.items()
-        }
-
-    def curl_command(self) -> str:
-        url = f"{self._api}/conversations/{CONVERSATION}/messages"
-        headers = ["-H", f"Authorization: {self._bearer()}", "-H", "Relay-User: bo"]
-        return shlex.join(["curl", url, *headers, "-d", "Hello from curl"])
-
-    def _bearer(self) -> str:
-        return f"Bearer {self.api_key_file.read_text().strip()}"
-
-    def _has_working_key(self) -> bool:
-        # The file alone proves nothing: DATABASE_URL may name another database than last time.
-        if not self.api_key_file.exists():
-            return False
-        reply = self._request("GET", f"/tenants/{TENANT}", {"Authorization": self._bearer()})
-        return reply.status != HTTPStatus.UNAUTHORIZED
 
     def _call(self, method: str, path: str, headers: Mapping[str, str], body: object) -> Any:
         """Return the reply's JSON, or None if what it would create exists already."""

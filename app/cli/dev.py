@@ -48,9 +48,9 @@ def dev(port: int, host: str, data_dir: Path) -> None:
     with ExitStack() as running:
         running.enter_context(_sole_use_of(data_dir))
         _require_free(host, port)
-        settings = _provide_settings(data_dir, running)
+        settings = {**_provide_settings(data_dir, running), "PORT": str(port), "RELAY_HOST": host}
+        running.enter_context(_exported(settings, data_dir / "env"))
         environment = {"WEB_CONCURRENCY": "1", **os.environ, **settings}
-        environment |= {"PORT": str(port), "RELAY_HOST": host}
         Child("The migration", [*RELAY, "migrate"], env=environment).finish()
 
         server = Child("The server", [*RELAY, "serve"], env=environment)
@@ -118,12 +118,18 @@ def _provide_settings(data_dir: Path, running: ExitStack) -> dict[str, str]:
         "SECRET_KEY": lambda: kept_secret(data_dir / "secret-key"),
         "RELAY_ADMIN_KEY": lambda: kept_secret(data_dir / "admin-key"),
     }
-    settings = {name: os.environ.get(name) or supply() for name, supply in fallbacks.items()}
-    # For other commands, such as `relay tenant create`. It goes when the servers in it do.
+    return {name: os.environ.get(name) or supply() for name, supply in fallbacks.items()}
+
+
+@contextmanager
+def _exported(settings: dict[str, str], path: Path) -> Iterator[None]:
+    """Offer the settings to other commands, for as long as the servers that they name run."""
     exports = (f"export {name}={shlex.quote(value)}\n" for name, value in settings.items())
-    write_private(data_dir / "env", "".join(exports))
-    running.callback((data_dir / "env").unlink, missing_ok=True)
-    return settings
+    write_private(path, "".join(exports))
+    try:
+        yield
+    finally:
+        path.unlink(missing_ok=True)
 
 
 def _origin(host: str, port: int) -> str:
@@ -146,18 +152,18 @@ def _welcome(origin: str, admin_key: str, data_dir: Path) -> None:
     demo = Demo(origin, admin_key, data_dir)
     try:
         demo.seed_once()
-        links = demo.sign_in_links()
+        links, curl = demo.sign_in_links(), demo.curl_command()
     except DemoError as error:
         # Keep serving: whoever disabled the demo needs the server to enable it again.
         lines.append(f"The `{TENANT}` tenant is not usable: {error}")
     else:
-        lines.append("Sign in (open the second link in a private window):")
+        lines.append("Sign in (each link works once; open the second in a private window):")
         lines += [f"  {name:<4} {link}" for name, link in links.items()]
-        lines += ["", "Send a message:", demo.curl_command()]
+        lines += ["", "Send a message:", curl]
     lines += [
         "",
         f"Data and keys are in {data_dir}",
-        f"For other relay commands, first run: . {shlex.quote(str(data_dir / 'env'))}",
+        f"To run other relay commands against it, in a spare shell: . {shlex.quote(str(data_dir / 'env'))}",
         "Press Ctrl-C to stop.",
     ]
     click.echo("\n".join(lines))

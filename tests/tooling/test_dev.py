@@ -1,0 +1,139 @@
+import json
+import signal
+import socket
+import stat
+import subprocess
+import sys
+
+import httpx
+import pytest
+
+from app.cli.local.postgres import LocalPostgres
+from app.cli.local.redis import LocalRedis
+from tests.tooling.dev_run import DevRun
+from tests.tooling.processes import CHECKOUT, survivors
+
+RELAY = [sys.executable, "-m", "app"]
+ADMIN_KEY = "an-admin-key-that-the-test-chose-itself"
+
+
+def relay_dev(data_dir, **settings):
+    return DevRun([*RELAY, "dev"], data_dir, cwd=CHECKOUT, **settings)
+
+
+def set_demo_disabled(run, *, disabled):
+    httpx.patch(
+        f"{run.origin}/v1/tenants/demo",
+        headers={"Authorization": f"Bearer {ADMIN_KEY}"},
+        json={"disabled": disabled},
+    ).raise_for_status()
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    with relay_dev(tmp_path_factory.mktemp("dev") / "my data") as run:
+        yield run.ready()
+
+
+def test_the_printed_curl_line_sends_a_message(running):
+    sent = running.paste_curl_line()
+
+    assert sent["body"] == "Hello from curl"
+    assert running.history()[-1]["id"] == sent["id"]
+
+
+def test_two_people_get_a_sign_in_link_each(running):
+    pages = [httpx.get(link, follow_redirects=True) for link in set(running.sign_in_links)]
+
+    assert [page.status_code for page in pages] == [200, 200]
+
+
+@pytest.mark.parametrize("name", ["secret-key", "admin-key", "demo-api-key", "env"])
+def test_secrets_are_readable_by_their_owner_alone(running, name):
+    assert stat.S_IMODE((running.data_dir / name).stat().st_mode) == 0o600
+
+
+def test_the_env_file_points_other_commands_at_the_running_servers(running):
+    script = '. "$0" && "$@" tenant create acme'
+    command = ["sh", "-c", script, running.data_dir / "env", *RELAY]
+    key = json.loads(subprocess.check_output(command, cwd=CHECKOUT))["apiKey"]
+
+    reply = httpx.get(
+        f"{running.origin}/v1/tenants/acme", headers={"Authorization": f"Bearer {key}"}
+    )
+
+    assert reply.status_code == 200
+
+
+def test_a_second_start_names_the_first_and_leaves_it_alone(running):
+    with relay_dev(running.data_dir) as second:
+        assert second.wait() == 1
+
+    assert "already running" in second.output
+    assert f"process {running.process.pid}." in second.output
+    assert running.history()
+
+
+def test_a_busy_port_is_refused_before_anything_starts(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        port = busy.getsockname()[1]
+        with relay_dev(tmp_path, PORT=str(port)) as run:
+            assert run.wait() == 1
+
+    assert f"127.0.0.1:{port}: Address already in use. Choose another PORT" in run.output
+    assert not (tmp_path / "postgres").exists()
+
+
+def test_a_restart_keeps_the_data_and_seeds_nothing_again(tmp_path):
+    with relay_dev(tmp_path) as first:
+        first.ready().paste_curl_line()
+        before = first.history()
+
+    with relay_dev(tmp_path, PORT=str(first.port)) as second:
+        assert second.ready().history() == before
+
+    assert second.curl_line == first.curl_line
+
+
+def test_a_disabled_demo_is_reported_and_the_server_runs_on(tmp_path):
+    with relay_dev(tmp_path, RELAY_ADMIN_KEY=ADMIN_KEY) as first:
+        set_demo_disabled(first.ready(), disabled=True)
+
+    with relay_dev(tmp_path, RELAY_ADMIN_KEY=ADMIN_KEY) as second:
+        set_demo_disabled(second.ready(), disabled=False)
+
+    assert "The tenant is disabled" in second.output
+    assert (tmp_path / "demo-api-key").read_text() in first.curl_line
+
+
+@pytest.mark.parametrize(
+    "how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP], ids=lambda s: s.name
+)
+def test_a_stop_signal_leaves_nothing_running(tmp_path, how):
+    with relay_dev(tmp_path) as run:
+        processes = run.ready().descendants()
+
+        assert run.stop(how) == 0
+
+    assert survivors(processes) == []
+    assert "Traceback" not in run.output
+
+
+def test_even_a_kill_leaves_nothing_running(tmp_path):
+    with relay_dev(tmp_path) as run:
+        processes = run.ready().descendants()
+        run.stop(signal.SIGKILL)
+
+    assert survivors(processes, seconds=20) == []
+
+
+def test_given_servers_are_used_and_a_demo_found_there_is_adopted(tmp_path):
+    with LocalPostgres(tmp_path / "pg") as postgres, LocalRedis(tmp_path / "redis") as redis:
+        urls = {"DATABASE_URL": postgres.url, "REDIS_URL": redis.url}
+        with relay_dev(tmp_path / "first", **urls) as first:
+            before = first.ready().history()
+        with relay_dev(tmp_path / "second", **urls) as second:
+            assert second.ready().history() == before
+
+    assert not (tmp_path / "first/postgres").exists()
+    assert not (tmp_path / "first/redis").exists()
