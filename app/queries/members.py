@@ -37,7 +37,7 @@ def shape(row: Row[Any]) -> Member:
     )
 
 
-def _of(tenant_id: str, conversation_id: str) -> Select[MemberRow, str, str | None, str]:
+def _of(tenant_id: str, conversation_id: str) -> Select[*tuple[Any, ...]]:
     return (
         select(MemberRow, UserRow.external_id, UserRow.name, UserRow.kind)
         .join(UserRow, and_(UserRow.tenant_id == tenant_id, UserRow.id == MemberRow.user_id))

@@ -51,7 +51,7 @@ def visible(connection: Connection, actor: TenantActor) -> Select[Any]:
 
 
 def page_of(
-    connection: Connection, statement: Select[Any], query: ListQuery
+    connection: Connection, statement: Select[*tuple[Any, ...]], query: ListQuery
 ) -> tuple[list[Row[Any]], str | None]:
     """One page of any selection of users, in the order of their ids, and the next cursor."""
     if query.cursor:
