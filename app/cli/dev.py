@@ -163,7 +163,7 @@ def _welcome(origin: str, admin_key: str, data_dir: Path) -> None:
     lines += [
         "",
         f"Data and keys are in {data_dir}",
-        f"To run other relay commands against it, in a spare shell: . {shlex.quote(str(data_dir / 'env'))}",
+        f"For other relay commands, in a spare shell: . {shlex.quote(str(data_dir / 'env'))}",
         "Press Ctrl-C to stop.",
     ]
     click.echo("\n".join(lines))
