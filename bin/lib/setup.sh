@@ -27,7 +27,7 @@ create_venv() {
 }
 
 pip_install() {
-  "$VENV/bin/python" -m pip install --quiet --disable-pip-version-check "$@"
+  "$VENV/bin/python" -m pip install -qq --disable-pip-version-check "$@"
 }
 
 # Runs a command unless it last succeeded on the same files: when_changed STAMP "FILES" COMMAND...
