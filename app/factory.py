@@ -20,7 +20,7 @@ _CONNECTIONS = 5
 
 def create_app() -> Flask:
     """Connects to nothing until it is used, so it boots while Postgres or Redis is down."""
-    app = Flask(__name__, template_folder=folder("templates"))
+    app = Flask(__name__, template_folder=folder("templates"), static_folder=None)
     app.url_map.merge_slashes = False  # an empty id is a mistake, not a reason to redirect
     app.config["SQLALCHEMY_DATABASE_URI"] = driver_url(settings().database_url)
     app.config["SQLALCHEMY_ENGINE_OPTIONS"] = engine_options(_CONNECTIONS)
