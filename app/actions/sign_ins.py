@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row, delete
 
 from ..core.actors import OperatorActor, UserActor
-from ..core.credentials import CredentialKind, Token
+from ..core.credentials import CredentialKind, SignInToken, derive_secret
 from ..core.errors import Unauthorized
 from ..core.shapes import now
 from ..infra.database import database, transaction
+from ..infra.environment import settings
 from ..models.credentials import CredentialRow
 from ..queries import credentials as stored
 from ..queries import operators
@@ -39,8 +40,8 @@ def create_link(actor: UserActor | OperatorActor) -> Secret:
         )
 
 
-def redeem(link_secret: str) -> Secret:
-    """Uses the link up, and returns the cookie's value."""
+def redeem(link_secret: str) -> tuple[str, Secret]:
+    """Uses the link up. Returns who holds the sign-in, and the cookie's value."""
     spent = Unauthorized("This sign-in link has expired or has been used. Ask for a new one.")
     link = _find(link_secret, CredentialKind.SIGN_IN_LINK)
     if link is None:
@@ -49,7 +50,7 @@ def redeem(link_secret: str) -> Secret:
     with _writing(link.tenant_id) as connection:
         if not connection.execute(delete(CredentialRow).filter_by(id=link.id)).rowcount:
             raise spent
-        return _issue(
+        return _holder(link), _issue(
             connection,
             CredentialKind.SIGN_IN,
             tenant_id=link.tenant_id,
@@ -58,12 +59,13 @@ def redeem(link_secret: str) -> Secret:
         )
 
 
-def mint_token(cookie: str) -> Token:
+def mint_token(cookie: str) -> SignInToken:
     sign_in = _find(cookie, CredentialKind.SIGN_IN)
     actor = authentication.holder_of(sign_in) if sign_in else None
-    if not isinstance(actor, UserActor | OperatorActor):
+    if not (sign_in and isinstance(actor, UserActor | OperatorActor)):
         raise Unauthorized("You are not signed in. Open a new sign-in link.")
-    return credentials.mint_token(actor, TOKEN_SECONDS)
+    minted = credentials.mint_token(actor, TOKEN_SECONDS)
+    return SignInToken(token=minted.token, expires_at=minted.expires_at, holder=_holder(sign_in))
 
 
 def sign_out(cookie: str) -> None:
@@ -72,6 +74,12 @@ def sign_out(cookie: str) -> None:
         with _writing(sign_in.tenant_id) as connection:
             connection.execute(delete(CredentialRow).filter_by(id=sign_in.id))
         announce_revoked(sign_in.id)
+
+
+def _holder(credential: Row[Any]) -> str:
+    """The same for all of one person's sign-ins. It is no secret, and says nothing about them."""
+    person = f"{credential.tenant_id} {credential.user_id} {credential.operator_id}"
+    return derive_secret(settings().secret_key, f"sign-in holder {person}")[:20]
 
 
 def _find(secret: str, kind: CredentialKind) -> Row[Any] | None:

@@ -34,6 +34,10 @@ class Token(Reply):
     expires_at: datetime
 
 
+class SignInToken(Token):
+    holder: str
+
+
 class Ticket(Reply):
     ticket: str
     expires_at: datetime

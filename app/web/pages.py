@@ -1,3 +1,3 @@
-from flask import Blueprint
+from . import assets, chat, sign_ins
 
-blueprints: list[Blueprint] = []
+blueprints = [assets.blueprint, chat.blueprint, sign_ins.blueprint]
