@@ -157,7 +157,7 @@ def _welcome(origin: str, admin_key: str, data_dir: Path) -> None:
         # Keep serving: whoever disabled the demo needs the server to enable it again.
         lines.append(f"The `{TENANT}` tenant is not usable: {error}")
     else:
-        lines.append("Sign in (each link works once; open the second in a private window):")
+        lines.append("Sign in, each in a tab of its own (a link works once):")
         lines += [f"  {name:<4} {link}" for name, link in links.items()]
         lines += ["", "Send a message:", curl]
     lines += [

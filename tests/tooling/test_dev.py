@@ -43,9 +43,14 @@ def test_the_printed_curl_line_sends_a_message(running):
 
 
 def test_two_people_get_a_sign_in_link_each(running):
-    pages = [httpx.get(link, follow_redirects=True) for link in set(running.sign_in_links)]
+    holders = set()
+    for link in running.sign_in_links:
+        page, _, secret = link.partition("#")
+        httpx.get(page).raise_for_status()
+        reply = httpx.post(page, json={"secret": secret}, headers={"Origin": running.origin})
+        holders.add(reply.raise_for_status().json()["holder"])
 
-    assert [page.status_code for page in pages] == [200, 200]
+    assert len(holders) == 2
 
 
 @pytest.mark.parametrize("name", ["secret-key", "admin-key", "demo-api-key", "env"])

@@ -20,7 +20,7 @@ def try_installed(relay):
         assert run.history()[-1]["id"] == sent["id"]
 
         # Templates and static files are what a wheel most easily leaves out.
-        page = browser.get(run.sign_in_links[0]).raise_for_status()
+        page = browser.get("/").raise_for_status()
         assets = re.findall(r'"(/[^"]+\.(?:js|css))[?"]', page.text)
         assert assets, page.text
         for asset in assets:
