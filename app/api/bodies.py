@@ -21,6 +21,8 @@ def read(request: Request) -> bytes:
     declared = int(request.environ.get("CONTENT_LENGTH") or 0)
     if declared > MAX_BODY_BYTES:
         raise PayloadTooLarge(too_large)
+    if request.environ.get("HTTP_CONTENT_ENCODING", "identity").lower() != "identity":
+        raise InvalidPayload("The request has a Content-Encoding. Send the body uncompressed.")
     stalled = InvalidPayload(f"The request body did not arrive within {STALLED_BODY_SECONDS} s.")
     try:
         with gevent.Timeout(STALLED_BODY_SECONDS, stalled):

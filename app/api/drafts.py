@@ -1,6 +1,8 @@
 """Reads a message to send from JSON, a form or plain text: whichever curl was given."""
 
 import codecs
+from encodings import normalize_encoding
+from encodings.aliases import aliases
 from urllib.parse import parse_qsl
 
 import msgspec
@@ -13,6 +15,8 @@ from . import bodies, parameters
 
 # What curl sends unless told otherwise, whatever the body really is.
 _UNSTATED = ("", "application/x-www-form-urlencoded")
+# Python also has codecs that are no charset, and one of them, punycode, takes quadratic time.
+_CHARSETS = {*aliases, *aliases.values()}
 _FIELDS = {field.encode_name for field in msgspec.structs.fields(Draft)}
 
 
@@ -29,24 +33,37 @@ def read(request: Request) -> Draft:
         )
     charset = request.mimetype_params.get("charset", "utf-8")
     text = _as_text(body, charset)
-    if is_json or (media_type in _UNSTATED and text.lstrip().startswith("{")):
-        return bodies.decode_json(text.encode(errors="surrogatepass"), Draft)
+    if is_json:
+        return _from_json(text)
+    if media_type in _UNSTATED and text.lstrip().startswith("{"):
+        try:
+            return _from_json(text)
+        except InvalidPayload as error:
+            advice = "If it is the message's text, add `Content-Type: text/plain`."
+            raise InvalidPayload(f"{error.detail} {advice}") from None
     if media_type in _UNSTATED and _is_form(text):
         return _from_form(text, charset)
     return Draft(body=text)
 
 
 def _as_text(body: bytes, charset: str) -> str:
+    unknown = f"{quoted(charset)} is not a known charset. Use utf-8."
+    if not charset.isprintable() or normalize_encoding(charset.lower()) not in _CHARSETS:
+        raise InvalidPayload(unknown)
     try:
         return body.decode(charset).removeprefix(codecs.BOM_UTF8.decode())
     except UnicodeError:
         raise _not_text(charset) from None
-    except (LookupError, ValueError):
-        raise InvalidPayload(f"{quoted(charset)} is not a known charset. Use utf-8.") from None
+    except LookupError:  # such as base64, which is a codec but not for text
+        raise InvalidPayload(unknown) from None
+
+
+def _from_json(text: str) -> Draft:
+    return bodies.decode_json(text.encode(errors="surrogatepass"), Draft)
 
 
 def _is_form(text: str) -> bool:
-    fields = [field.partition("=") for field in text.split("&")]
+    fields = [field.partition("=") for field in text.split("&") if field]
     names = [name for name, _, _ in fields]
     return "body" in names and _FIELDS.issuperset(names) and all(equals for _, equals, _ in fields)
 

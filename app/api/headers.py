@@ -31,10 +31,7 @@ _NOT_CACHED = [*_UNDER_V1, ("Cache-Control", "no-store")]
 _PREFLIGHT = [
     *_NOT_CACHED,
     ("Access-Control-Allow-Methods", "GET, POST, PUT, PATCH, DELETE"),
-    (
-        "Access-Control-Allow-Headers",
-        _ALLOWED_HEADERS,
-    ),
+    ("Access-Control-Allow-Headers", _ALLOWED_HEADERS),
     ("Access-Control-Max-Age", "86400"),
 ]
 
