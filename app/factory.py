@@ -2,7 +2,7 @@
 
 from flask import Flask
 
-from .api import headers, health, problems, v1
+from .api import headers, health, openapi, problems, v1
 from .infra.broker import broker
 from .infra.database import database, driver_url, engine_options
 from .infra.environment import settings
@@ -31,7 +31,8 @@ def create_app() -> Flask:
 
     problems.install(app)
     headers.install(app)
-    for blueprint in (health.blueprint, *(part.blueprint for part in v1.ROUTES), *pages.blueprints):
+    api = [part.blueprint for part in v1.ROUTES]
+    for blueprint in (health.blueprint, openapi.blueprint, *api, *pages.blueprints):
         app.register_blueprint(blueprint)
     return app
 

@@ -11,6 +11,7 @@ from ..core.events import (
     DURABLE_TYPES,
     MAX_POLL_SECONDS,
     PASSING_TYPES,
+    EventPage,
     FeedQuery,
     PollQuery,
     parse_types,
@@ -26,7 +27,7 @@ from ..live.stream import Stream, farewell
 from ..live.user_feed import UserFeed
 from ..queries import conversations
 from . import parameters, problems
-from .routing import Routes, json_response
+from .routing import Media, Routes, json_response
 
 routes = Routes("events")
 
@@ -34,7 +35,12 @@ SSE_TYPE, NDJSON_TYPE = "text/event-stream", "application/x-ndjson"
 FEED_HEADERS = {"Cache-Control": "no-store, no-transform", "X-Accel-Buffering": "no"}
 
 
-@routes.get("/stream", takes_ticket=True)
+@routes.get(
+    "/stream",
+    takes_ticket=True,
+    gives=[Media(SSE_TYPE), Media(NDJSON_TYPE)],
+    headers={"Last-Event-ID": "The `id` of the last event that the caller saw."},
+)
 def stream_events(actor: UserActor | OperatorActor, query: FeedQuery) -> Response:
     """Follow the caller's events as Server-Sent Events.
 
@@ -48,7 +54,7 @@ def stream_events(actor: UserActor | OperatorActor, query: FeedQuery) -> Respons
     return Response(body, headers=FEED_HEADERS, mimetype=NDJSON_TYPE if is_ndjson else SSE_TYPE)
 
 
-@routes.get("/events", takes_ticket=True)
+@routes.get("/events", takes_ticket=True, gives=[Media("application/json", EventPage)])
 def poll_events(actor: UserActor | OperatorActor, query: PollQuery) -> Response:
     """Wait for the caller's next events.
 

@@ -2,9 +2,11 @@
 
 import logging
 from http import HTTPStatus
+from typing import Annotated
 
 import msgspec
 from flask import Flask, Response, request
+from msgspec import Meta
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from ..core.errors import Refusal
@@ -14,14 +16,16 @@ from ..core.shapes import Reply
 log = logging.getLogger("relay.api")
 
 MEDIA_TYPE = "application/problem+json"
+WRONG_METHOD = (405, "method_not_allowed")
+FAULT = (500, "server_error")
 
 
 class Problem(Reply, kw_only=True):
     type: str = "about:blank"
     title: str
     status: int
-    code: str
-    detail: str
+    code: Annotated[str, Meta(description="Stable: switch on this.")]
+    detail: Annotated[str, Meta(description="The cause and the fix, for a person to read.")]
 
 
 def install(app: Flask) -> None:
@@ -54,7 +58,7 @@ def refused(refusal: Refusal) -> Response:
 def _not_routed(error: HTTPException) -> Response:
     if isinstance(error, MethodNotAllowed):
         allowed = ", ".join(sorted(error.valid_methods or ()))
-        response = _problem(405, "method_not_allowed", f"This path takes {allowed}.")
+        response = _problem(*WRONG_METHOD, f"This path takes {allowed}.")
         response.headers["Allow"] = allowed
         return response
     if error.code == HTTPStatus.NOT_FOUND:
@@ -66,4 +70,4 @@ def _not_routed(error: HTTPException) -> Response:
 def _crashed(error: Exception) -> Response:
     log.error("%s failed", request.endpoint, exc_info=error)
     detail = "Relay has a fault, and has logged it under this reply's X-Request-Id."
-    return _problem(500, "server_error", detail)
+    return _problem(*FAULT, detail)

@@ -9,12 +9,16 @@ A view may have these parameters, besides those in its path:
     key     the Idempotency-Key header
 
 It returns a shape (200), `Created` (201, or 200 on a retry), None (204), or a whole Response.
+A view that reads the body itself, or makes its own Response, says what they hold:
+
+    @routes.post("/files", takes=[Media("*/*")])
+    @routes.get("/files/<file_id>", gives=[Media("*/*")])
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial, wraps
-from typing import Any, ParamSpec, TypeVar, get_args, get_type_hints
+from typing import Any, TypeVar, get_args, get_type_hints
 
 import msgspec
 from flask import Blueprint, Request, Response, request
@@ -23,13 +27,21 @@ from ..core.names import check_user_id, parse_conversation_ref
 from ..core.shapes import Created
 from . import authentication, bodies, drafts, parameters
 
-P = ParamSpec("P")
-R = TypeVar("R")
+View = TypeVar("View", bound=Callable[..., Any])
 
 _PATH_PARSERS: dict[str, Callable[[str], Any]] = {
     "conversation": parse_conversation_ref,
     "user_id": check_user_id,
 }
+
+
+@dataclass(frozen=True)
+class Media:
+    """One form of a body. With no shape it is any bytes. Only a reply has a status."""
+
+    type: str
+    shape: Any = None
+    status: int = 200
 
 
 @dataclass(frozen=True)
@@ -39,6 +51,9 @@ class Operation:
     view: Callable[..., Any]
     hints: dict[str, Any]
     takes_ticket: bool
+    takes: Sequence[Media]
+    gives: Sequence[Media]
+    headers: Mapping[str, str]  # those that the view reads itself, and what each is for
 
     @property
     def callers(self) -> tuple[type[Any], ...]:
@@ -50,6 +65,7 @@ class Routes:
     """One noun's part of the API."""
 
     def __init__(self, name: str) -> None:
+        self.name = name
         self.blueprint = Blueprint(name, __name__, url_prefix="/v1")
         self.operations: list[Operation] = []
         self.get = partial(self._route, "GET")
@@ -58,25 +74,24 @@ class Routes:
         self.patch = partial(self._route, "PATCH")
         self.delete = partial(self._route, "DELETE")
 
-    def _route(self, method: str, path: str, *, takes_ticket: bool = False) -> "_Register":
-        return _Register(self, method, path, takes_ticket)
+    def _route(
+        self,
+        method: str,
+        path: str,
+        *,
+        takes_ticket: bool = False,
+        takes: Sequence[Media] = (),
+        gives: Sequence[Media] = (),
+        headers: Mapping[str, str] = {},
+    ) -> Callable[[View], View]:
+        def register(view: View) -> View:
+            hints = get_type_hints(view, include_extras=True)
+            operation = Operation(method, path, view, hints, takes_ticket, takes, gives, headers)
+            self.operations.append(operation)
+            self.blueprint.add_url_rule(path, view_func=_dispatcher(operation), methods=[method])
+            return view
 
-
-@dataclass(frozen=True)
-class _Register:
-    routes: Routes
-    method: str
-    path: str
-    takes_ticket: bool
-
-    def __call__(self, view: Callable[P, R]) -> Callable[P, R]:
-        hints = get_type_hints(view, include_extras=True)
-        operation = Operation(self.method, self.path, view, hints, self.takes_ticket)
-        self.routes.operations.append(operation)
-        self.routes.blueprint.add_url_rule(
-            self.path, view_func=_dispatcher(operation), methods=[self.method]
-        )
-        return view
+        return register
 
 
 def _dispatcher(operation: Operation) -> Callable[..., Response]:
