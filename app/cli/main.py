@@ -11,10 +11,13 @@ from ..core.errors import Refusal, SetupError
 # before its workers fork, and the others start faster.
 _COMMANDS = [
     "dev",
+    "history",
     "migrate",
     "operator",
+    "send",
     "serve",
     "sign-in-link",
+    "tail",
     "tenant",
 ]
 

@@ -1,0 +1,33 @@
+"""Other people's text, printed so that it cannot drive the terminal or pose as someone else's."""
+
+import json
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+import click
+
+# Controls other than tab, line separators, and the overrides that reorder what follows them.
+_ACTIVE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def harmless(text: str) -> str:
+    """Escapes as JSON does, so that a line of JSON keeps its meaning."""
+    return _ACTIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def print_json(value: object) -> None:
+    click.echo(harmless(json.dumps(value, ensure_ascii=False, separators=(",", ":"))).encode())
+
+
+def print_message(message: Mapping[str, Any], place: str | None = None) -> None:
+    sent_at = datetime.fromisoformat(message["createdAt"]).astimezone()
+    heading = [click.style(f"{sent_at:%Y-%m-%d %H:%M:%S}", dim=True)]
+    if place:
+        heading.append(click.style(f"[{harmless(place)}]", fg="cyan"))
+    heading.append(click.style(f"{harmless(message['senderId'])}:", bold=True))
+    body = "(deleted)" if message["body"] is None else message["body"]
+    # Further lines are indented, so that none can pass for a message of its own.
+    lines = map(harmless, re.split(r"\r?\n", body.rstrip("\r\n")))
+    click.echo(" ".join([*heading, "\n    ".join(lines)]))
