@@ -1,0 +1,177 @@
+import { RelayError } from "./errors.js";
+import { path } from "./http.js";
+import { randomKey } from "./keys.js";
+import { Backoff } from "./waiting.js";
+
+/** @import { Http, RequestOptions } from "./http.js" */
+/** @import { Conversation, Inbox, InboxEntry, ListQuery, Me, Member } from "./types.js" */
+/** @import { Message, MessagePage, Presence, ReadMark, User } from "./types.js" */
+
+// Enough to ride out a deploy's dropped connection, and short enough for someone to wait on.
+const RETRIES = 2;
+const LONGEST_RETRY_AFTER_SECONDS = 5;
+
+/** The API's requests. A `conversation` is an id, a slug, or `@userId`. */
+export class Api {
+  #http;
+
+  /** @param {Http} http */
+  constructor(http) {
+    this.#http = http;
+  }
+
+  /**
+   * Any request. A POST is given a key, so every request is safe to repeat after a passing failure.
+   * @param {string} method
+   * @param {string} path Under /v1, with its values percent-encoded.
+   * @param {RequestOptions} [options]
+   * @returns {Promise<any>}
+   */
+  async request(method, path, options = {}) {
+    const verb = method.toUpperCase();
+    const key = options.key ?? (verb === "POST" ? randomKey() : undefined);
+    for (const backoff = new Backoff(); ; ) {
+      try {
+        return await this.#http.request(verb, path, { ...options, key });
+      } catch (error) {
+        if (!(error instanceof RelayError && error.isTransient) || backoff.failures === RETRIES) {
+          throw error;
+        }
+        if (error.retryAfter > LONGEST_RETRY_AFTER_SECONDS) throw error;
+        await backoff.wait(options.signal, error.retryAfter);
+      }
+    }
+  }
+
+  /** @returns {Promise<Me>} */
+  me() {
+    return this.request("GET", "/me");
+  }
+
+  /**
+   * @param {ListQuery & {q?: string}} [query]
+   * @returns {Promise<{users: User[], nextCursor: string | null}>}
+   */
+  users(query) {
+    return this.request("GET", "/users", { query });
+  }
+
+  /**
+   * @param {string} userId
+   * @returns {Promise<User>}
+   */
+  async user(userId) {
+    return this.request("GET", path`/users/${userId}`);
+  }
+
+  /**
+   * @param {ListQuery & {userId?: string | string[], online?: boolean}} [query]
+   * @returns {Promise<{users: Presence[], nextCursor: string | null}>}
+   */
+  presence(query) {
+    return this.request("GET", "/presence", { query });
+  }
+
+  /**
+   * @param {ListQuery} [query]
+   * @returns {Promise<Inbox>}
+   */
+  inbox(query) {
+    return this.request("GET", "/conversations", { query });
+  }
+
+  /**
+   * @param {string} conversation
+   * @returns {Promise<InboxEntry>}
+   */
+  async conversation(conversation) {
+    return this.request("GET", path`/conversations/${conversation}`);
+  }
+
+  /**
+   * @param {{kind?: Conversation["kind"], title?: string | null, slug?: string, memberIds?: string[]}} body
+   * @returns {Promise<Conversation>}
+   */
+  createConversation(body) {
+    return this.request("POST", "/conversations", { body });
+  }
+
+  /**
+   * @param {string} conversation
+   * @param {{title?: string | null, ownerId?: string}} body
+   * @returns {Promise<Conversation>}
+   */
+  async updateConversation(conversation, body) {
+    return this.request("PATCH", path`/conversations/${conversation}`, { body });
+  }
+
+  /**
+   * @param {string} conversation
+   * @returns {Promise<void>}
+   */
+  async deleteConversation(conversation) {
+    return this.request("DELETE", path`/conversations/${conversation}`);
+  }
+
+  /**
+   * @param {string} conversation
+   * @param {ListQuery} [query]
+   * @returns {Promise<{members: Member[], nextCursor: string | null}>}
+   */
+  async members(conversation, query) {
+    return this.request("GET", path`/conversations/${conversation}/members`, { query });
+  }
+
+  /**
+   * @param {string} conversation
+   * @param {string} userId
+   * @returns {Promise<Member>}
+   */
+  async addMember(conversation, userId) {
+    return this.request("PUT", path`/conversations/${conversation}/members/${userId}`);
+  }
+
+  /**
+   * With the caller's own id, it leaves.
+   * @param {string} conversation
+   * @param {string} userId
+   * @returns {Promise<void>}
+   */
+  async removeMember(conversation, userId) {
+    return this.request("DELETE", path`/conversations/${conversation}/members/${userId}`);
+  }
+
+  /**
+   * @param {string} conversation
+   * @param {{before?: string | null, after?: string | null, around?: string, limit?: number}} [query]
+   * @returns {Promise<MessagePage>}
+   */
+  async history(conversation, query) {
+    return this.request("GET", path`/conversations/${conversation}/messages`, { query });
+  }
+
+  /**
+   * @param {string} messageId
+   * @returns {Promise<Message>}
+   */
+  async message(messageId) {
+    return this.request("GET", path`/messages/${messageId}`);
+  }
+
+  /**
+   * @param {string} conversation
+   * @param {string} messageId
+   * @returns {Promise<ReadMark>}
+   */
+  async markRead(conversation, messageId) {
+    return this.request("PUT", path`/conversations/${conversation}/read`, { body: { messageId } });
+  }
+
+  /**
+   * Says that the caller is typing. It is tried once and never rejects: a late notice is a wrong one.
+   * @param {string} conversation
+   */
+  async typing(conversation) {
+    await this.#http.request("POST", path`/conversations/${conversation}/typing`).catch(() => {});
+  }
+}

@@ -1,0 +1,75 @@
+/** What a page has and Node does not. Outside a page, each of these does nothing. */
+
+export const isPage = typeof document !== "undefined";
+
+/**
+ * @param {string} type An event that reaches `window`.
+ * @param {() => void} listener
+ * @param {AbortSignal} signal
+ */
+export function onPageEvent(type, listener, signal) {
+  if (isPage) addEventListener(type, listener, { signal });
+}
+
+/**
+ * Talks to the other tabs of this origin until the signal aborts.
+ * @template T
+ * @param {string} name
+ * @param {(message: T) => void} listener
+ * @param {AbortSignal} signal
+ * @returns {(message: T) => void} Posts to every tab but this one.
+ */
+export function joinChannel(name, listener, signal) {
+  if (!isPage || signal.aborted) return () => {};
+  const channel = new BroadcastChannel(name);
+  channel.onmessage = (event) => listener(event.data);
+  signal.addEventListener("abort", () => channel.close());
+  return (message) => signal.aborted || channel.postMessage(message);
+}
+
+/** JSON values in localStorage, one key each, so that tabs never overwrite each other's. */
+export class Shelf {
+  #prefix;
+
+  /** @param {string} name */
+  constructor(name) {
+    this.#prefix = `${name}:`;
+  }
+
+  /** @param {string} key */
+  get(key) {
+    return withStorage((storage) => JSON.parse(storage.getItem(this.#prefix + key) ?? "null"));
+  }
+
+  values() {
+    return (withStorage(Object.keys) ?? [])
+      .filter((key) => key.startsWith(this.#prefix))
+      .map((key) => this.get(key.slice(this.#prefix.length)))
+      .filter(Boolean);
+  }
+
+  /**
+   * @param {string} key
+   * @param {unknown} value
+   */
+  set(key, value) {
+    withStorage((storage) => storage.setItem(this.#prefix + key, JSON.stringify(value)));
+  }
+
+  /** @param {string} key */
+  delete(key) {
+    withStorage((storage) => storage.removeItem(this.#prefix + key));
+  }
+}
+
+/**
+ * @template T
+ * @param {(storage: Storage) => T} use
+ */
+function withStorage(use) {
+  try {
+    return isPage ? use(localStorage) : undefined;
+  } catch {
+    return undefined; // blocked or full: chat goes on, though it will not outlast a reload
+  }
+}

@@ -1,0 +1,208 @@
+import { onPageEvent } from "./browser.js";
+import { asRelayError, intercepted, RelayError } from "./errors.js";
+import { Patience, poll } from "./poll.js";
+import { readStream } from "./sse.js";
+import { Backoff, Deadline, sleep } from "./waiting.js";
+
+/** @import { Batch, ConnectionState, FeedEvent, Transport } from "./types.js" */
+/** @typedef {{onBatch: (batch: Batch) => void, onState: (state: ConnectionState) => void}} Outlet */
+
+const CONTROL_TYPES = ["ready", "ping", "close"];
+// Anything that ends sooner is followed by a pause, so that no fault can cause a tight loop.
+const HEALTHY_MS = 1000;
+// A proxy that cuts every stream before its first heartbeat is better met with short polls.
+const MOST_EARLY_CUTS = 3;
+const FIRST_TRIAL_MS = 5000;
+const LONGEST_TRIAL_GAP_MS = 600_000;
+
+/** Follows the feed over whichever transport gets through, until its signal aborts. */
+export class Connection {
+  #http;
+  #outlet;
+  #cursor;
+  #patience;
+  #backoff = new Backoff();
+  /** @type {Deadline | undefined} */
+  #attempt;
+  #earlyCuts = 0;
+  #trialGap = FIRST_TRIAL_MS;
+  /** @type {Pick<Batch, "followsGap" | "reset">} What the next batch has to say. */
+  #news = {};
+  /** @type {Transport} What last worked. */
+  #preferred;
+
+  /**
+   * @param {import("./http.js").Http} http
+   * @param {string | undefined} cursor
+   * @param {Outlet} outlet
+   */
+  constructor(http, cursor, outlet) {
+    this.#http = http;
+    this.#cursor = cursor;
+    this.#outlet = outlet;
+    this.#patience = new Patience(http.route);
+    this.#preferred = http.route.get("transport") === "poll" ? "poll" : "sse";
+  }
+
+  /** @param {AbortSignal} signal */
+  async run(signal) {
+    // A socket from before a change of network may be dead without having been closed.
+    const startAgain = () => {
+      this.#attempt?.end();
+      this.#backoff.skip();
+    };
+    onPageEvent("online", startAgain, signal);
+    onPageEvent("offline", startAgain, signal);
+    onPageEvent("visibilitychange", () => this.#backoff.skip(), signal);
+
+    while (!signal.aborted) {
+      const error = await this.#try(signal);
+      if (signal.aborted || !error) continue;
+      if (error.isLostCursor && this.#cursor) {
+        this.#cursor = undefined;
+        this.#news.reset = error.code;
+      } else if (error.isTransient) {
+        this.#outlet.onState({ status: "offline", transport: null, error: error.toJSON() });
+        await this.#backoff.wait(signal, error.retryAfter);
+      } else {
+        this.#outlet.onState({ status: "unauthorized", transport: null, error: error.toJSON() });
+        return;
+      }
+    }
+  }
+
+  /**
+   * @param {AbortSignal} parent
+   * @returns {Promise<RelayError | undefined>} Nothing if the next try should follow at once.
+   */
+  async #try(parent) {
+    const attempt = new Deadline(parent);
+    this.#attempt = attempt;
+    this.#news.followsGap = true;
+    try {
+      if (this.#preferred === "poll" || !(await this.#stream(attempt.signal))) {
+        await this.#pollOn(attempt);
+      }
+    } catch (error) {
+      if (!attempt.signal.aborted) return asRelayError(error);
+    } finally {
+      attempt.end();
+    }
+    return undefined;
+  }
+
+  /**
+   * Reads one stream to its end.
+   * @param {AbortSignal} signal
+   * @returns {Promise<boolean>} Whether streaming is worth another try.
+   */
+  async #stream(signal) {
+    /** @type {Map<string, any>} */
+    const heard = new Map();
+    const startedAt = performance.now();
+    try {
+      await readStream(this.#http, this.#cursor, signal, (frames) => {
+        for (const { type, data } of frames) heard.set(type, data);
+        const cursor = frames.findLast((frame) => frame.id)?.id ?? this.#cursor;
+        this.#cursor ??= heard.get("ready")?.cursor;
+        if (!cursor) throw intercepted(200);
+        const events = frames.filter((frame) => !CONTROL_TYPES.includes(frame.type));
+        this.#deliver("sse", events, cursor);
+      });
+    } catch (error) {
+      if (!(error instanceof RelayError && error.isFromNetwork) || error.retryAfter) throw error;
+      if (error.code === "timeout") return false;
+    }
+    if (!heard.has("ready")) return false;
+
+    const reason = heard.get("close")?.reason;
+    if (reason === "token_expired") this.#http.credentials.forget();
+    this.#earlyCuts = reason || heard.has("ping") ? 0 : this.#earlyCuts + 1;
+    if (this.#earlyCuts >= MOST_EARLY_CUTS) return false;
+
+    const wasHealthy = performance.now() - startedAt >= HEALTHY_MS;
+    if (wasHealthy) this.#backoff.skip();
+    // All of a draining server's clients are told at the same moment.
+    if (!wasHealthy || reason === "draining") await this.#backoff.wait(signal);
+    return true;
+  }
+
+  /**
+   * Polls until that fails, or a trial shows that streams get through.
+   * @param {Deadline} attempt
+   */
+  async #pollOn(attempt) {
+    const { signal } = attempt;
+    // If this fails too, Relay is out of reach, and nothing has been learnt about streams.
+    await this.#pollOnce(0, signal);
+    this.#earlyCuts = 0;
+    this.#tryStreaming(attempt);
+    for (;;) {
+      const startedAt = performance.now();
+      const elapsed = () => performance.now() - startedAt;
+      try {
+        const count = await this.#pollOnce(this.#patience.seconds, signal);
+        if (!count && elapsed() < this.#patience.seconds * 500) {
+          await this.#backoff.wait(signal); // answered early, as by a server that is draining
+          continue;
+        }
+        if (!count) this.#patience.noteQuietPoll();
+        this.#backoff.skip();
+      } catch (error) {
+        if (!(error instanceof RelayError && error.isFromNetwork) || error.retryAfter) throw error;
+        const cutAfter = elapsed();
+        await this.#pollOnce(0, signal);
+        this.#patience.noteCut(cutAfter / 1000);
+        if (cutAfter < HEALTHY_MS) await this.#backoff.wait(signal);
+      }
+    }
+  }
+
+  /**
+   * @param {number} wait
+   * @param {AbortSignal} signal
+   */
+  async #pollOnce(wait, signal) {
+    const { events, cursor } = await poll(this.#http, this.#cursor, wait, signal);
+    signal.throwIfAborted();
+    this.#deliver("poll", events, cursor);
+    return events.length;
+  }
+
+  /**
+   * Opens a stream beside the polls now and then. One that lasts until a heartbeat ends the polling.
+   * @param {Deadline} attempt
+   */
+  async #tryStreaming(attempt) {
+    for (;;) {
+      await sleep(this.#trialGap * (0.75 + Math.random() / 2), attempt.signal);
+      if (attempt.signal.aborted) return;
+      this.#trialGap = Math.min(this.#trialGap * 4, LONGEST_TRIAL_GAP_MS);
+      await readStream(this.#http, undefined, attempt.signal, (frames) => {
+        if (!frames.some((frame) => frame.type === "ping")) return;
+        this.#prefer("sse");
+        attempt.end();
+      }).catch(() => {});
+    }
+  }
+
+  /**
+   * @param {Transport} transport
+   * @param {FeedEvent[]} events
+   * @param {string} cursor
+   */
+  #deliver(transport, events, cursor) {
+    const batch = { after: this.#cursor ?? cursor, cursor, events, ...this.#news };
+    this.#cursor = cursor;
+    this.#news = {};
+    this.#prefer(transport);
+    this.#outlet.onBatch(batch);
+    if (batch.followsGap) this.#outlet.onState({ status: "live", transport });
+  }
+
+  /** @param {Transport} transport */
+  #prefer(transport) {
+    if (transport !== this.#preferred) this.#http.route.set("transport", transport);
+    this.#preferred = transport;
+  }
+}

@@ -1,0 +1,63 @@
+const PASSING_CODES = new Set([
+  "network",
+  "timeout",
+  "intercepted",
+  "no_token",
+  "token_expired",
+  "rate_limited",
+  "unavailable",
+  "server_error",
+]);
+
+/** A refusal by Relay, with its `code`, or a failure on the way to it. */
+export class RelayError extends Error {
+  /**
+   * @param {string} code
+   * @param {string} message
+   * @param {{status?: number, retryAfter?: number, cause?: unknown}} [details]
+   */
+  constructor(code, message, { status = 0, retryAfter = 0, cause } = {}) {
+    super(message, cause === undefined ? {} : { cause });
+    this.name = "RelayError";
+    this.code = code;
+    /** The HTTP status, or 0 if there was no reply. */
+    this.status = status;
+    /** The seconds that the reply asked for before another try. */
+    this.retryAfter = retryAfter;
+  }
+
+  /** Whether the same request may succeed later. */
+  get isTransient() {
+    return PASSING_CODES.has(this.code);
+  }
+
+  /** Whether the network or a proxy is to blame, so that Relay's own answer is unknown. */
+  get isFromNetwork() {
+    return ["network", "timeout", "intercepted"].includes(this.code);
+  }
+
+  get isLostCursor() {
+    return this.code === "cursor_expired" || this.code === "invalid_cursor";
+  }
+
+  /** A plain copy, which can be stored and passed between tabs. */
+  toJSON() {
+    return { code: this.code, message: this.message };
+  }
+}
+
+/** @param {unknown} error */
+export function asRelayError(error) {
+  if (error instanceof RelayError) return error;
+  return new RelayError("network", "Relay could not be reached.", { cause: error });
+}
+
+export function closed() {
+  return new RelayError("closed", "The client was closed.");
+}
+
+/** @param {number} status */
+export function intercepted(status, retryAfter = 0) {
+  const message = `Something other than Relay answered, with status ${status}. It may be a proxy.`;
+  return new RelayError("intercepted", message, { status, retryAfter });
+}

@@ -1,0 +1,240 @@
+import { joinChannel, onPageEvent, Shelf } from "./browser.js";
+import { asRelayError, closed, intercepted, RelayError } from "./errors.js";
+import { path } from "./http.js";
+import { Backoff, sleep } from "./waiting.js";
+
+/** @import { Message, OutboxEntry } from "./types.js" */
+/** @typedef {{resolve: (message: Message) => void, reject: (error: RelayError) => void}} Waiter */
+
+// Another tab's message is left to that tab for this long, in case it is still there to send it.
+const ADOPTION_MS = 3000;
+// While events flow, a message refused this often is itself the problem, and holds up the rest.
+const MOST_REFUSALS = 3;
+
+/**
+ * Sends a user's messages one at a time, oldest first, each until Relay stores or refuses it.
+ * Their tabs share it. If two send the same entry, its key makes that one message.
+ */
+export class Outbox {
+  #http;
+  #signal;
+  #owner;
+  /** @type {Map<string, OutboxEntry>} */
+  #entries = new Map();
+  /** @type {Map<string, Waiter[]>} */
+  #waiters = new Map();
+  #backoff = new Backoff();
+  #isSending = false;
+  /** @type {{shelf: Shelf, post: (entry: OutboxEntry) => void} | undefined} */
+  #shared;
+
+  /**
+   * @param {import("./http.js").Http} http
+   * @param {AbortSignal} signal
+   * @param {object} owner
+   * @param {() => Promise<string>} owner.findScope
+   * @param {() => boolean} owner.isLive
+   * @param {(entry: OutboxEntry) => void} owner.onChange
+   */
+  constructor(http, signal, owner) {
+    this.#http = http;
+    this.#signal = signal;
+    this.#owner = owner;
+    onPageEvent("online", () => this.hurry(), signal);
+    signal.addEventListener("abort", () => {
+      for (const { reject } of [...this.#waiters.values()].flat()) reject(closed());
+    });
+  }
+
+  /** What is pending or has failed, oldest first. */
+  list() {
+    return [...this.#entries.values()].sort(
+      (a, b) => a.queuedAt - b.queuedAt || (a.clientId < b.clientId ? -1 : 1),
+    );
+  }
+
+  /**
+   * Takes up what the user left unsent, and keeps entries from now on.
+   * @param {string} scope
+   */
+  open(scope) {
+    if (this.#shared || this.#signal.aborted) return;
+    const name = `relay:outbox:${scope}`;
+    const post = joinChannel(name, (/** @type {OutboxEntry} */ e) => this.#mirror(e), this.#signal);
+    const shelf = new Shelf(name);
+    const stored = shelf.values().sort((a, b) => a.queuedAt - b.queuedAt);
+    this.#shared = { shelf, post };
+    for (const entry of this.list()) this.#share(entry);
+    for (const entry of stored) if (!this.#entries.has(entry.clientId)) this.#note(entry);
+    this.#sendAll();
+  }
+
+  /** @param {Pick<OutboxEntry, "clientId" | "conversation" | "body" | "fields">} draft */
+  add(draft) {
+    const earlier = this.#entries.get(draft.clientId);
+    if (earlier && request(earlier) !== request(draft)) {
+      throw new RelayError("idempotency_conflict", "Another unsent message has this clientId.");
+    }
+    const last = this.list().at(-1)?.queuedAt ?? 0;
+    const queuedAt = earlier?.queuedAt ?? Math.max(Date.now(), last + 1);
+    /** @type {Promise<Message>} */
+    const outcome = new Promise((resolve, reject) => {
+      const others = this.#waiters.get(draft.clientId) ?? [];
+      this.#waiters.set(draft.clientId, [...others, { resolve, reject }]);
+    });
+    this.#change({ ...draft, queuedAt, state: "pending" });
+    this.#sendAll();
+    return outcome;
+  }
+
+  /** @param {string} clientId */
+  retry(clientId) {
+    const entry = this.#entries.get(clientId);
+    if (!entry) throw new RelayError("not_found", "No unsent message has this clientId.");
+    const { conversation, body, fields } = entry;
+    this.hurry();
+    return this.add({ clientId, conversation, body, fields });
+  }
+
+  /** @param {string} clientId */
+  discard(clientId) {
+    const entry = this.#entries.get(clientId);
+    if (!entry) return;
+    this.#change({ ...entry, state: "discarded" });
+    this.hurry();
+  }
+
+  /** @param {Message} message One of the user's own, which may be here before its reply is. */
+  confirm(message) {
+    const entry = this.#entries.get(message.clientId);
+    if (entry?.body === message.body) this.#markSent(entry, message);
+  }
+
+  hurry() {
+    this.#backoff.skip();
+  }
+
+  async #sendAll() {
+    if (this.#isSending) return;
+    this.#isSending = true;
+    for (let refusals = 0; !this.#signal.aborted; ) {
+      const [entry, error] = await this.#sendNext();
+      if (!entry || this.#signal.aborted) break;
+      refusals = error && this.#owner.isLive() && isRefusal(error) ? refusals + 1 : 0;
+      if (error?.isTransient && refusals < MOST_REFUSALS) {
+        await this.#backoff.wait(this.#signal, error.retryAfter);
+        continue;
+      }
+      refusals = 0;
+      this.#backoff.skip();
+      if (error && this.#entries.has(entry.clientId)) {
+        this.#change({ ...entry, state: "failed", error: error.toJSON() }, error);
+      }
+    }
+    this.#isSending = false;
+    // An entry may have come between the last look and this line.
+    if (this.#next() && !this.#signal.aborted) this.#sendAll();
+  }
+
+  /** @returns {Promise<[OutboxEntry?, RelayError?]>} */
+  async #sendNext() {
+    let entry = this.#next();
+    if (!entry) return [];
+    try {
+      await this.#owner.findScope(); // which may bring older entries from storage
+      entry = this.#next();
+      if (!entry) return [];
+      const { conversation, clientId, body, fields } = entry;
+      const message = await this.#http.request("POST", messagesPath(conversation), {
+        body: { ...fields, body, clientId },
+        signal: this.#signal,
+      });
+      if (typeof message?.id !== "string") throw intercepted(200);
+      if (this.#entries.has(clientId)) this.#markSent(entry, message);
+      return [entry];
+    } catch (error) {
+      return [entry, asRelayError(error)];
+    }
+  }
+
+  #next() {
+    return this.list().find((entry) => entry.state === "pending");
+  }
+
+  /**
+   * @param {OutboxEntry} entry
+   * @param {Message} message
+   */
+  #markSent({ error: _, ...entry }, message) {
+    this.#change({ ...entry, state: "sent", message });
+  }
+
+  /**
+   * @param {OutboxEntry} entry
+   * @param {RelayError} [error]
+   */
+  #change(entry, error) {
+    this.#share(entry);
+    this.#note(entry, error);
+  }
+
+  /** @param {OutboxEntry} entry */
+  #share(entry) {
+    if (isUnsent(entry)) this.#shared?.shelf.set(entry.clientId, entry);
+    else this.#shared?.shelf.delete(entry.clientId);
+    this.#shared?.post(entry);
+  }
+
+  /** @param {OutboxEntry} entry As another tab has it now. */
+  async #mirror(entry) {
+    if (entry.state !== "pending" && !this.#entries.has(entry.clientId)) return;
+    this.#note(entry);
+    if (entry.state !== "pending") return;
+    await sleep(ADOPTION_MS, this.#signal);
+    if (this.#entries.has(entry.clientId)) this.#sendAll();
+  }
+
+  /**
+   * @param {OutboxEntry} entry
+   * @param {RelayError} [error]
+   */
+  #note(entry, error) {
+    const { clientId, state, message } = entry;
+    if (isUnsent(entry)) this.#entries.set(clientId, entry);
+    else this.#entries.delete(clientId);
+    if (state !== "pending") {
+      const why = state === "failed" && entry.error ? entry.error : DISCARDED;
+      for (const { resolve, reject } of this.#waiters.get(clientId) ?? []) {
+        if (message) resolve(message);
+        else reject(error ?? new RelayError(why.code, why.message));
+      }
+      this.#waiters.delete(clientId);
+    }
+    this.#owner.onChange(entry);
+  }
+}
+
+const DISCARDED = { code: "discarded", message: "The message was discarded." };
+
+/** @param {string} conversation */
+export function messagesPath(conversation) {
+  return path`/conversations/${conversation}/messages`;
+}
+
+/** @param {OutboxEntry} entry */
+function isUnsent({ state }) {
+  return state === "pending" || state === "failed";
+}
+
+/** @param {Pick<OutboxEntry, "conversation" | "body" | "fields">} draft */
+function request({ conversation, body, fields }) {
+  return JSON.stringify([conversation, body, fields]);
+}
+
+/**
+ * As by a proxy that filters content, and unlike an outage.
+ * @param {RelayError} error
+ */
+function isRefusal({ status, code }) {
+  return code === "server_error" || (code === "intercepted" && status < 500 && status !== 429);
+}

@@ -1,0 +1,118 @@
+/** The shapes that the API and the client hand to an app. Times are RFC 3339 strings. */
+
+/**
+ * @typedef {object} Message
+ * @property {string} id Ids sort as text, in the order in which Relay stored them.
+ * @property {string} clientId
+ * @property {string} conversationId
+ * @property {string} senderId
+ * @property {string} body
+ * @property {string} createdAt
+ * @property {string | null} readAt
+ */
+
+/**
+ * @typedef {object} User
+ * @property {string} id
+ * @property {string | null} name
+ * @property {"person" | "bot" | "operator"} kind
+ * @property {boolean} disabled
+ * @property {string} createdAt
+ */
+
+/** @typedef {User & {tenant: string | null, canStartConversations: boolean, unreadCount: number}} Me */
+
+/**
+ * @typedef {object} Conversation
+ * @property {string} id
+ * @property {"group" | "direct"} kind
+ * @property {string | null} title
+ * @property {string | null} slug
+ * @property {string | null} ownerId
+ * @property {string[] | null} participantIds The two people in a direct conversation.
+ * @property {string} createdAt
+ */
+
+/**
+ * @typedef {Conversation & {
+ *   tenant: string,
+ *   peer: User | null,
+ *   lastMessage: Message | null,
+ *   lastReadMessageId: string | null,
+ *   unreadCount: number,
+ * }} InboxEntry
+ */
+
+/**
+ * @typedef {object} Member
+ * @property {string} userId
+ * @property {string | null} name
+ * @property {User["kind"]} kind
+ * @property {"owner" | "member"} role
+ * @property {string} joinedAt
+ * @property {string | null} lastReadMessageId
+ */
+
+/** @typedef {{userId: string, online: boolean, lastSeenAt: string | null}} Presence */
+/** @typedef {{conversationId: string, userId: string, messageId: string}} ReadMark */
+/** @typedef {{conversations: InboxEntry[], nextCursor: string | null, eventCursor: string}} Inbox */
+/** @typedef {{messages: Message[], nextCursor: string | null, newerCursor: string | null}} MessagePage */
+/** @typedef {{cursor?: string | null, limit?: number}} ListQuery */
+/** @typedef {{id?: string, type: string, data: any}} FeedEvent */
+
+/** @typedef {"sse" | "poll"} Transport */
+
+/**
+ * `offline` heals by itself. `unauthorized` and `closed` last until `connect` is called again.
+ * @typedef {"connecting" | "live" | "offline" | "unauthorized" | "closed"} Status
+ */
+
+/** @typedef {{code: string, message: string}} Failure */
+/** @typedef {{status: Status, transport: Transport | null, error?: Failure}} ConnectionState */
+
+/**
+ * A message on its way. It leaves the outbox as `sent` or `discarded`.
+ * @typedef {object} OutboxEntry
+ * @property {string} clientId
+ * @property {string} conversation As it was given to `send`.
+ * @property {string} body
+ * @property {Record<string, unknown>} fields The rest of the request, such as `replyTo`.
+ * @property {number} queuedAt Milliseconds since 1970, rising from one entry to the next.
+ * @property {"pending" | "failed" | "sent" | "discarded"} state
+ * @property {Failure} [error] Why it `failed`.
+ * @property {Message} [message] What was stored, once it is `sent`.
+ */
+
+/**
+ * What listeners are given. Types that are not listed here pass through under their own names.
+ * @typedef {{
+ *   "message:new": Message,
+ *   "read:updated": ReadMark,
+ *   "conversation:new": Conversation,
+ *   "conversation:updated": Conversation,
+ *   "conversation:deleted": {id: string},
+ *   "member:added": {conversationId: string, userId: string},
+ *   "member:removed": {conversationId: string, userId: string},
+ *   "presence:changed": {online: string[], offline: string[]},
+ *   "typing": {conversationId: string, userId: string},
+ *   "inbox:changed": {tenant: string | null},
+ *   "event": FeedEvent,
+ *   "status": ConnectionState,
+ *   "resume": undefined,
+ *   "reset": {reason: string},
+ *   "outbox": OutboxEntry,
+ *   [type: string]: any,
+ * }} Events
+ */
+
+/**
+ * The events between two cursors, on their way from the connection to every tab.
+ * @typedef {object} Batch
+ * @property {string} after
+ * @property {string} cursor
+ * @property {FeedEvent[]} events
+ * @property {boolean} [followsGap] Passing events may have been missed before it.
+ * @property {string} [reset] Why the feed could not go on from where it was.
+ */
+
+export {};

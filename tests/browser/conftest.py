@@ -1,0 +1,57 @@
+"""One real Chromium for each test process. Each person in a test gets a profile of their own."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+# Unlike 127.0.0.1, a page from this name is not a secure context.
+INSECURE_HOST = "relay.test"
+PATIENCE_MS = 20_000
+
+_PROGRAMS = (
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    program = next(filter(None, map(shutil.which, _PROGRAMS)), None)
+    assert program, "Chromium is not installed. bin/test installs it."
+    # No other name resolves, so neither a page nor Chromium itself reaches past this machine.
+    rules = f"MAP {INSECURE_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=program, args=[f"--host-resolver-rules={rules}"]
+        )
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def new_context(browser):
+    """Makes browser profiles, with Playwright's options. An uncaught error fails the test."""
+    contexts, uncaught = [], []
+
+    def make(**options):
+        context = browser.new_context(**options)
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("weberror", lambda event: uncaught.append(event.error.stack or event.error))
+        contexts.append(context)
+        return context
+
+    yield make
+    for context in contexts:
+        context.close()
+    assert not uncaught
+
+
+@pytest.fixture
+def insecure():
+    """Turns a loopback URL into one whose pages are not a secure context."""
+    return lambda url: url.replace("127.0.0.1", INSECURE_HOST)
