@@ -2,6 +2,7 @@
 
 import os
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -111,3 +112,9 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("needs real input: set RELAY_TEST_DATA to its folder")
     return folder
+
+
+@pytest.fixture
+def flood(deployment, acme):
+    """Stores numbered messages in one commit and publishes nothing, as if the sender then died."""
+    return partial(deployment.flood, acme.id)

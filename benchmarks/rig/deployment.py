@@ -111,6 +111,20 @@ class Deployment:
                 cursor.execute(statement, parameters or None)
                 return cursor.fetchall() if cursor.description else []
 
+    def flood(self, tenant_id: str, slug: str, sender: str, count: int, length: int = 0) -> None:
+        """Sends messages "1" to `count`, padded to `length`, through the database alone."""
+        self.sql(
+            """
+            SELECT relay_send(tenant_id, relay_head(tenant_id), json_agg(json_build_object(
+                'sender', id, 'ref_kind', 'slug', 'ref', %s, 'client_id', gen_random_uuid(),
+                'request_hash', '', 'body', rpad(n::text, greatest(length(n::text), %s), '.')
+            ) ORDER BY n)) IS NULL
+            FROM users, generate_series(1, %s) AS n WHERE tenant_id = %s AND external_id = %s
+            GROUP BY tenant_id
+            """,
+            *(slug, length, count, tenant_id, sender),
+        )
+
 
 @contextmanager
 def deployed(postgres_options: Mapping[str, str] = {}) -> Iterator[Deployment]:
