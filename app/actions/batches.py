@@ -13,6 +13,7 @@ from sqlalchemy import exc
 from ..core.errors import Unauthorized, Unavailable
 from ..core.events import Appended, Event
 from ..infra.database import database
+from ..infra.metrics import BATCH_SIZE
 from . import log
 
 Item = TypeVar("Item")
@@ -102,6 +103,8 @@ class Batches(Generic[Item, Outcome, Result]):
             self._settle(waiting.item, outcome, at)
             for waiting, outcome in zip(batch, written.outcomes, strict=True)
         ]
-        log.publish(tenant_id, Appended(written.after, [event for _, event in settled if event]))
+        events = [event for _, event in settled if event]
+        log.publish(tenant_id, Appended(written.after, events, at.timestamp()))
+        BATCH_SIZE.observe(len(batch))
         for waiting, (result, _) in zip(batch, settled, strict=True):
             waiting.result.set(result)

@@ -1,5 +1,6 @@
 """The way in for every durable change but a send or a read mark: lock, write, commit, publish."""
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from weakref import WeakValueDictionary
@@ -126,7 +127,7 @@ def changing(tenant_id: str) -> Iterator[Change]:
             raise tenants.gone()
         change = Change(connection, tenant_id, head)
         yield change
-    publish(tenant_id, Appended(head, change.events))
+    publish(tenant_id, Appended(head, change.events, time.time()))
     for id_ in change.revoked:
         announce_revoked(id_)
 

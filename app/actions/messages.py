@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+import time
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -15,6 +16,7 @@ from ..core.messages import Draft, Message, check_body, check_key
 from ..core.names import ConversationRef, quoted
 from ..core.shapes import Created
 from ..infra.database import database
+from ..infra.metrics import SEND_SECONDS
 from ..queries import messages
 from . import conversations
 from .batches import Batches
@@ -42,11 +44,13 @@ def send(actor: UserActor, ref: ConversationRef, draft: Draft) -> Created[Messag
     request_hash = "\\x" + hashlib.blake2b(body.encode(), digest_size=16).hexdigest()
     item = _Send(actor.id, actor.user_id, ref.kind, ref.value, key, request_hash, body)
 
+    started_at = time.monotonic()
     outcome, message = _sends.submit(actor.tenant_id, item)
     if outcome.status == "not_found" and ref.kind == "peer":
         conversations.open_direct(actor, ref.value)
         outcome, message = _sends.submit(actor.tenant_id, item)
     if message:
+        SEND_SECONDS.observe(time.monotonic() - started_at)
         return Created(message)
 
     match outcome.status:

@@ -3,9 +3,11 @@
 from flask import Request
 
 from ..actions.authentication import Presented, authenticate
-from ..core.actors import Actor, AdminActor, BackendActor, OperatorActor, UserActor
+from ..core.actors import Actor, AdminActor, BackendActor, OperatorActor, TenantActor, UserActor
 from ..core.errors import Forbidden, InvalidPayload, Refusal, Unauthorized
+from ..infra.database import on_behalf_of
 from ..live.access import access
+from ..live.rate_limits import rate_limits
 from . import parameters
 
 _CREDENTIALS = {
@@ -23,8 +25,15 @@ def identify(request: Request, allowed: tuple[type[Actor], ...], *, takes_ticket
     key = (authorization, ticket, headers.get("HTTP_RELAY_TENANT"), headers.get("HTTP_RELAY_USER"))
     actor = access.recall(key)
     if actor is None:
+        on_behalf_of.set("")
         actor = authenticate(_presented(request, ticket))
         access.remember(key, actor)
+    if isinstance(actor, TenantActor):
+        on_behalf_of.set(actor.tenant_id)
+        headers["relay.tenant"] = actor.tenant_slug  # for the request log
+    else:
+        on_behalf_of.set(None)
+    rate_limits.charge(actor, is_feed=takes_ticket)
     if not isinstance(actor, allowed):
         raise _wrong_credential(actor, allowed)
     return actor

@@ -1,13 +1,20 @@
 import click
 
+from ..core.errors import SetupError
 from ..infra.database import database, transaction
 from ..models import schema
 from .deployment import connected
+from .redis_check import redis_problem
 
 
 @click.command()
 def migrate() -> None:
-    """Bring the database's schema up to date."""
+    """Bring the database's schema up to date, and check that Redis can be used."""
+    problem = redis_problem()
+    if problem and problem.is_lasting:
+        raise SetupError(problem.advice)
+    if problem:  # Relay works without Redis, so an outage must not hold up a release
+        click.echo(f"Warning: {problem.advice}", err=True)
     with (
         connected(needs_schema=False),
         database.connect(deadline=None) as connection,

@@ -43,6 +43,7 @@ class Appended(msgspec.Struct, array_like=True):
 
     after: str
     events: list[Event]
+    stored_at: float = 0.0  # seconds since the epoch, for the delivery metric
 
 
 class Typing(msgspec.Struct, array_like=True):

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
 
 from .errors import SetupError
+from .rates import parse_rate
 
 Positive = Annotated[int, Meta(ge=1)]
+
+_FEWEST_CONNECTIONS = 2  # for a worker: the hub's, and one for requests
 
 _REQUIRED = {
     "DATABASE_URL": "a Postgres URL, such as postgres://user:password@host/relay",
@@ -38,6 +41,24 @@ class Settings(msgspec.Struct, frozen=True, rename=_variable):
     max_members: Positive = 10_000
     max_feeds_per_user: Positive = 20
     max_feeds_per_process: Positive = 10_000
+    rate_limit: str = "3000/minute"
+    database_replica_url: str | None = None
+    # Of the 20 on the smallest plans, this leaves four for a release step and one-off commands.
+    connections: Annotated[int, Meta(ge=_FEWEST_CONNECTIONS)] = 16
+    redis_tls: Literal["verify", "unverified"] = "verify"
+    redis_ca: str | None = None
+    trusted_proxies: Annotated[int, Meta(ge=0)] = 0
+    metrics_key: str | None = None
+    log_requests: bool = True
+
+    @property
+    def workers(self) -> int:
+        return min(self.web_concurrency, self.connections // _FEWEST_CONNECTIONS)
+
+    @property
+    def connections_per_worker(self) -> int:
+        """Five keep one worker busy, unless the budget was raised to give it more."""
+        return min(self.connections // self.workers, max(5, self.connections // 3))
 
     def __repr__(self) -> str:
         return "Settings(...)"  # most values are secrets
@@ -52,6 +73,8 @@ class Settings(msgspec.Struct, frozen=True, rename=_variable):
         ]
         if missing:
             raise SetupError("\n".join(missing))
+        if "DYNO" in values:  # on Heroku, every request has passed through its router
+            values.setdefault("RELAY_TRUSTED_PROXIES", "1")
         try:
             settings = msgspec.convert(values, cls, strict=False)
         except msgspec.ValidationError as error:
@@ -59,6 +82,10 @@ class Settings(msgspec.Struct, frozen=True, rename=_variable):
         _check_scheme("DATABASE_URL", settings.database_url, "postgres", "postgresql")
         _check_scheme("REDIS_URL", settings.redis_url, "redis", "rediss")
         _check_scheme("RELAY_PUBLIC_URL", settings.public_url, "https", "http")
+        _check_scheme(
+            "DATABASE_REPLICA_URL", settings.database_replica_url, "postgres", "postgresql"
+        )
+        parse_rate(settings.rate_limit)
         return settings
 
 

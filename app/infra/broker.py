@@ -5,11 +5,12 @@ import secrets
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import TypeAlias
+from contextlib import contextmanager, suppress
+from typing import Any, TypeAlias
 
 import gevent
 import redis
+from gevent.event import Event
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
@@ -32,6 +33,11 @@ _COMMAND_CONNECTIONS = 3
 
 
 def connect(settings: Settings, connections: int) -> redis.Redis:
+    tls: dict[str, Any] = {}
+    if settings.redis_url.startswith("rediss://"):
+        tls["ssl_ca_data"] = settings.redis_ca
+        if settings.redis_tls == "unverified":
+            tls.update(ssl_cert_reqs="none", ssl_check_hostname=False)
     pool = redis.BlockingConnectionPool.from_url(
         settings.redis_url,
         max_connections=connections,
@@ -40,6 +46,7 @@ def connect(settings: Settings, connections: int) -> redis.Redis:
         socket_connect_timeout=_QUIET_SECONDS,
         retry=Retry(NoBackoff(), 0),  # a repeated PUBLISH would arrive twice
         protocol=2,
+        **tls,
     )
     return redis.Redis(connection_pool=pool)
 
@@ -50,11 +57,17 @@ class Broker:
         self._outage = Outage("Redis")
         self._subscription = Outage("The Redis subscription")
         self._resting_until = 0.0
+        self._outbox: list[tuple[str, bytes]] = []
+        self._flushed = Event()
+        self._flushing_since: float | None = None
 
     def bind(self, settings: Settings) -> None:
-        self._commands = connect(settings, _COMMAND_CONNECTIONS)
+        self._commands = connect(
+            settings, min(_COMMAND_CONNECTIONS, settings.connections_per_worker - 1)
+        )
         self._subscriber = connect(settings, 1)
         self.process_id = secrets.token_hex(8)
+        self._signature = self.process_id.encode()  # so that a process can skip its own echo
         # Pub/sub ignores the database number, so the channel has to carry it.
         self._prefix = f"chat:{self._commands.get_connection_kwargs().get('db', 0)}:"
 
@@ -79,13 +92,29 @@ class Broker:
     def publish(self, topic: str, subject: str, payload: bytes = b"") -> None:
         """Tells every process, this one first. Best effort: it never fails and never waits long."""
         self._dispatch(topic, subject, payload)
+        self._outbox.append((f"{self._prefix}{topic}:{subject}", self._signature + payload))
+        if self._flushing_since is None:
+            self._flushing_since = time.monotonic()
+            gevent.spawn(self._flush)
+        if time.monotonic() - self._flushing_since < _PUBLISH_SECONDS:  # else Redis is stuck
+            self._flushed.wait(_PUBLISH_SECONDS)
+
+    def _flush(self) -> None:
+        """One pipeline for all that is waiting. It goes on after a publisher stops waiting."""
         try:
-            with self.commands(_PUBLISH_SECONDS) as client:
-                client.publish(
-                    f"{self._prefix}{topic}:{subject}", self.process_id.encode() + payload
-                )
-        except Unavailable:
-            pass  # whoever depends on this also checks Postgres
+            while self._outbox:
+                outbox, self._outbox = self._outbox, []
+                flushed, self._flushed = self._flushed, Event()
+                self._flushing_since = time.monotonic()
+                # Whoever depends on a publish also checks Postgres.
+                with suppress(Unavailable), self.commands() as client:
+                    pipeline = client.pipeline(transaction=False)
+                    for channel, message in outbox:
+                        pipeline.publish(channel, message)
+                    pipeline.execute()
+                flushed.set()
+        finally:
+            self._flushing_since = None
 
     def subscribe(self, topic: str, handler: Handler) -> None:
         """`handler` gets the subject and the payload. It must not wait for anything."""
@@ -103,7 +132,7 @@ class Broker:
             self._subscription.begin(describe(error))
 
     def _read(self, subscription: redis.client.PubSub) -> None:
-        own = self.process_id.encode()
+        own = self._signature
         is_pinged = False
         while True:
             message = subscription.get_message(timeout=_QUIET_SECONDS)

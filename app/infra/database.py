@@ -7,7 +7,9 @@ state, so PgBouncer may hand each transaction to a different server connection.
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any, Literal, TypeAlias
+from contextvars import ContextVar
+from typing import Any, Literal, TypeAlias, get_args
+from weakref import WeakValueDictionary
 
 import gevent
 import psycopg2
@@ -18,6 +20,7 @@ from sqlalchemy import Connection, Engine, event, exc
 from ..core.errors import Unavailable
 from .logs import describe
 from .loops import Outage
+from .metrics import POOL_WAIT_SECONDS
 
 Lane: TypeAlias = Literal["request", "bulk", "hub"]
 
@@ -25,6 +28,11 @@ Lane: TypeAlias = Literal["request", "bulk", "hub"]
 DEADLINE_SECONDS = 4.0
 # One that has lain idle may have died unnoticed; a busy one is not worth the round trip.
 _PING_AFTER_IDLE_SECONDS = 0.5
+
+# The tenant whose request this is. Callers who are not identified yet share the empty string.
+on_behalf_of: ContextVar[str | None] = ContextVar("on_behalf_of", default=None)
+
+_POOL_WAITS = {lane: POOL_WAIT_SECONDS.labels(lane) for lane in get_args(Lane)}
 
 _UUID_OID, _UUID_ARRAY_OID = 2950, 2951
 _UUID_AS_TEXT = psycopg2.extensions.new_type((_UUID_OID,), "UUID", psycopg2.extensions.UNICODE)
@@ -50,16 +58,20 @@ def engine_options(connections: int) -> dict[str, Any]:
 class Database:
     def __init__(self, name: str) -> None:
         self._outage = Outage(name)
+        self._shares: WeakValueDictionary[tuple[str, Lane], BoundedSemaphore] = (
+            WeakValueDictionary()
+        )
 
     def bind(self, engine: Engine, connections: int) -> None:
         self._engine = engine
         # The hub keeps one to itself. Bulk reads get at most half of the others,
         # so that a storm of reconnects leaves room for sends.
         shared = BoundedSemaphore(connections - 1)
+        self._half = max(1, (connections - 1) // 2)
         self._lanes: dict[Lane, list[BoundedSemaphore]] = {
             "hub": [BoundedSemaphore(1)],
             "request": [shared],
-            "bulk": [BoundedSemaphore(max(1, (connections - 1) // 2)), shared],
+            "bulk": [BoundedSemaphore(self._half), shared],
         }
         event.listen(engine, "connect", _read_uuids_as_text)
         event.listen(engine, "checkin", _note_idle)
@@ -77,8 +89,10 @@ class Database:
         timeout = gevent.Timeout(deadline)
         try:
             with timeout, ExitStack() as held:
-                for slot in [turn, *self._lanes[lane]] if turn is not None else self._lanes[lane]:
+                asked_at = time.monotonic()
+                for slot in self._queues(lane, turn):
                     held.enter_context(slot)
+                _POOL_WAITS[lane].observe(time.monotonic() - asked_at)
                 with self._engine.connect() as connection:
                     yield connection
         except gevent.Timeout as error:
@@ -101,6 +115,12 @@ class Database:
             transaction(connection, "ISOLATION LEVEL REPEATABLE READ READ ONLY"),
         ):
             yield connection
+
+    def _queues(self, lane: Lane, turn: BoundedSemaphore | None) -> list[BoundedSemaphore]:
+        """A tenant's requests first queue among themselves, so no other waits behind them all."""
+        if turn is None and (tenant := on_behalf_of.get()) is not None:
+            turn = self._shares.setdefault((tenant, lane), BoundedSemaphore(self._half))
+        return self._lanes[lane] if turn is None else [turn, *self._lanes[lane]]
 
     def _unavailable(self, cause: str) -> Unavailable:
         self._outage.begin(cause)

@@ -14,6 +14,7 @@ from ..core.events import Appended, Typing
 from ..infra.broker import broker
 from ..infra.database import DEADLINE_SECONDS
 from ..infra.loops import repeat
+from ..infra.metrics import GAP_REPAIRS
 from ..queries import events
 from .feed import CloseReason
 from .parcels import Parcel
@@ -99,18 +100,19 @@ class Hub:
     def _repair(self, log: TenantLog) -> None:
         # Whatever is pending was committed before this read, so the read has it too.
         log.forget_pending()
-        after = log.ring.head
         try:
-            missed = events.following(log.tenant_id, after)
+            missed = events.following(log.tenant_id, log.ring.head)
         except NotFound:
             self._drop(log, "revoked")
         except (InvalidCursor, CursorExpired):  # as after a restored backup
             self._drop(log, "reset")
         else:
-            if missed:
-                log.offer(Appended(after, missed))
             log.apply_pending()
-            if len(missed) == events.PAGE_SIZE or log.has_gap():
+            if missed.events and (missed.events[-1].id or "") > log.ring.head:
+                GAP_REPAIRS.inc()
+                log.offer(missed)
+                log.apply_pending()
+            if len(missed.events) == events.PAGE_SIZE or log.has_gap():
                 self._suspect(log)
 
     def _compare_heads(self) -> None:

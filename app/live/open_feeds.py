@@ -5,6 +5,7 @@ from collections import Counter
 from ..core.actors import UserActor
 from ..core.errors import RateLimited, Unavailable
 from ..infra.environment import settings
+from ..infra.metrics import OPEN_FEEDS
 from .feed import Feed, Outlet
 from .presence import presence
 
@@ -13,15 +14,15 @@ class OpenFeeds:
     def __init__(self) -> None:
         self.all: set[Feed] = set()
         self.is_draining = False
-        self._per_user: Counter[str] = Counter()
+        self._held: Counter[str] = Counter()  # by each user, and by each tenant
 
     def add(self, feed: Feed, outlet: Outlet) -> None:
         limits = settings()
         if self.is_draining:
             raise Unavailable("This server is restarting. Connect again.")
-        if len(self.all) >= limits.max_feeds_per_process:
+        if len(self.all) >= self._room_for(feed, limits.max_feeds_per_process):
             raise Unavailable("This server has no room for another feed.", retry_after=5)
-        if self._per_user[_owner(feed)] >= limits.max_feeds_per_user:
+        if self._held[_owner(feed)] >= limits.max_feeds_per_user:
             raise RateLimited(
                 f"A user may have {limits.max_feeds_per_user} feeds open. Close one: "
                 "a single feed covers all of their conversations.",
@@ -29,7 +30,7 @@ class OpenFeeds:
             )
         feed.outlet = outlet
         self.all.add(feed)
-        self._per_user[_owner(feed)] += 1
+        self._count(feed, +1)
         if isinstance(feed.actor, UserActor):
             presence.arrive(feed.actor)
 
@@ -39,9 +40,7 @@ class OpenFeeds:
         feed.leave()
         del feed.outlet  # it refers back to the feed, and the cycle would wait for the collector
         self.all.remove(feed)
-        self._per_user[_owner(feed)] -= 1
-        if not self._per_user[_owner(feed)]:
-            del self._per_user[_owner(feed)]
+        self._count(feed, -1)
         if isinstance(feed.actor, UserActor):
             presence.depart(feed.actor)
 
@@ -50,6 +49,22 @@ class OpenFeeds:
         for feed in list(self.all):
             feed.close("draining")
         presence.drain()
+
+    def _room_for(self, feed: Feed, limit: int) -> int:
+        """A tenth more is kept for small tenants, so that a large one cannot shut them out."""
+        is_small = self._held[_tenant(feed)] < limit // 100
+        return limit + limit // 10 if is_small else limit
+
+    def _count(self, feed: Feed, change: int) -> None:
+        OPEN_FEEDS.set(len(self.all))
+        for holder in (_owner(feed), _tenant(feed)):
+            self._held[holder] += change
+            if not self._held[holder]:
+                del self._held[holder]
+
+
+def _tenant(feed: Feed) -> str:
+    return feed.actor.tenant_id if isinstance(feed.actor, UserActor) else ""
 
 
 def _owner(feed: Feed) -> str:

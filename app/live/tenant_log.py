@@ -1,8 +1,11 @@
 """One process's view of one tenant's log. Nothing here waits, so each step is atomic."""
 
+import time
+
 from gevent.event import Event as Signal
 
 from ..core.events import Appended, Event
+from ..infra.metrics import DELIVERY_SECONDS
 from .audience import Audience
 from .ring import Ring
 
@@ -36,11 +39,13 @@ class TenantLog:
         """Delivers all that follows on from the head without a gap."""
         head = self.ring.head
         ready: list[Event] = []
+        stored_at = []
         waiting = []
         for appended in sorted(self._pending, key=lambda appended: appended.after):
             ids = [appended.after, *(event.id or "" for event in appended.events)]
-            if head in ids:
+            if head in ids[:-1]:
                 ready += appended.events[ids.index(head) :]
+                stored_at.append(appended.stored_at)
                 head = ids[-1]
             elif ids[-1] > head:
                 waiting.append(appended)
@@ -48,6 +53,7 @@ class TenantLog:
         if ready:
             self.audience.deliver(ready)
             self.ring.extend(ready)
+            DELIVERY_SECONDS.observe(max(0, time.time() - stored_at[0]))
             moved, self.moved = self.moved, Signal()
             moved.set()
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, text
 
 from ..core.actors import OperatorActor, UserActor
 from ..core.errors import CursorExpired, InvalidCursor
-from ..core.events import Event, encode
+from ..core.events import Appended, Event, encode
 from ..core.inbox_marks import MARKED_TENANTS, InboxMarks
 from ..core.names import OPERATOR_PREFIX
 from ..infra.database import database
@@ -22,7 +22,7 @@ _COLUMNS = """
      WHERE m.tenant_id = :tenant AND m.id = e.message_id) AS message
 """
 _EVERYONES = text(f"""
-    SELECT {_COLUMNS} FROM events e
+    SELECT e.created_at, {_COLUMNS} FROM events e
     WHERE tenant_id = :tenant AND id > :after ORDER BY id LIMIT :limit
 """)  # noqa: S608
 # A union of index ranges: an OR would read the whole log for a quiet user.
@@ -92,13 +92,13 @@ def replay(actor: UserActor, after: str | None) -> ReplayPage:
     return ReplayPage([shape(row) for row in rows], newest if is_last else rows[-1].id, memberships)
 
 
-def following(tenant_id: str, after: str) -> list[Event]:
+def following(tenant_id: str, after: str) -> Appended:
     """The next page of the whole log."""
     with database.snapshot("hub") as connection:
         check_cursor(connection, tenant_id, after)
         parameters = {"tenant": tenant_id, "after": after, "limit": PAGE_SIZE}
         rows = connection.execute(_EVERYONES, parameters).all()
-    return [shape(row) for row in rows]
+    return Appended(after, list(map(shape, rows)), rows[0].created_at.timestamp() if rows else 0)
 
 
 def check_cursor(connection: Connection, tenant_id: str, after: str | None) -> str:

@@ -9,6 +9,7 @@ from ..core.errors import InvalidPayload, NotFound
 from ..core.messages import HistoryQuery, Message, MessagePage
 from ..core.names import ConversationRef, as_uuid, quoted
 from ..infra.database import database
+from ..infra.replica import replica
 from . import conversations
 
 decode = msgspec.json.Decoder(Message).decode
@@ -32,32 +33,39 @@ _MESSAGE = text(
 
 
 def history(actor: TenantActor, ref: ConversationRef, query: HistoryQuery) -> MessagePage:
+    if sum(map(bool, (query.before, query.after, query.around))) > 1:
+        raise InvalidPayload("Give only one of `before`, `after` and `around`.")
+    if query.before:
+        return replica.read(lambda connection: _page(connection, actor, ref, query))
+    with database.snapshot() as connection:
+        return _page(connection, actor, ref, query)
+
+
+def _page(
+    connection: Connection, actor: TenantActor, ref: ConversationRef, query: HistoryQuery
+) -> MessagePage:
     before, after, around = (
         parse_id_cursor(cursor) if cursor else None
         for cursor in (query.before, query.after, query.around)
     )
-    if sum(cursor is not None for cursor in (before, after, around)) > 1:
-        raise InvalidPayload("Give only one of `before`, `after` and `around`.")
+    conversation_id = conversations.enter(connection, actor, ref).id
 
-    with database.snapshot() as connection:
-        conversation_id = conversations.enter(connection, actor, ref).id
+    def read(statement: TextClause, low: str | None, high: str | None) -> list[Message]:
+        bounds = {"low": low, "high": high, "limit": query.size + 1}
+        scope = {"tenant": actor.tenant_id, "conversation": conversation_id}
+        return [decode(found) for found in connection.scalars(statement, scope | bounds)]
 
-        def read(statement: TextClause, low: str | None, high: str | None) -> list[Message]:
-            bounds = {"low": low, "high": high, "limit": query.size + 1}
-            scope = {"tenant": actor.tenant_id, "conversation": conversation_id}
-            return [decode(found) for found in connection.scalars(statement, scope | bounds)]
-
-        if around:
-            middle = find(connection, actor.tenant_id, around)
-            if middle is None or middle.conversation_id != conversation_id:
-                raise not_found(around)
-            older, newer = read(_NEWEST_FIRST, None, around), read(_OLDEST_FIRST, around, None)
-            return _centre(older, middle, newer, query.size)
-        if after:
-            messages, last = cut_page(read(_OLDEST_FIRST, after, None), query.size)
-        else:
-            messages, last = cut_page(read(_NEWEST_FIRST, None, before), query.size)
-            messages.reverse()
+    if around:
+        middle = find(connection, actor.tenant_id, around)
+        if middle is None or middle.conversation_id != conversation_id:
+            raise not_found(around)
+        older, newer = read(_NEWEST_FIRST, None, around), read(_OLDEST_FIRST, around, None)
+        return _centre(older, middle, newer, query.size)
+    if after:
+        messages, last = cut_page(read(_OLDEST_FIRST, after, None), query.size)
+    else:
+        messages, last = cut_page(read(_NEWEST_FIRST, None, before), query.size)
+        messages.reverse()
     return MessagePage(messages=messages, next_cursor=last.id if last else None)
 
 

@@ -81,6 +81,7 @@ class Deployment:
             "SECRET_KEY": secrets.token_hex(32),
             "RELAY_ADMIN_KEY": self.admin_key,
             "WEB_CONCURRENCY": "1",
+            "TMPDIR": str(directory),  # so that a killed instance leaves nothing behind
         }
 
     def instance(self, **settings: str) -> Instance:

@@ -1,0 +1,115 @@
+"""Rate limits in fixed windows. Each process decides by itself, so no request waits for Redis.
+
+A few times a second the processes add up their busy callers' counts in Redis. Without Redis,
+each goes on with what it has counted itself.
+"""
+
+import math
+import time
+from dataclasses import dataclass
+
+from redis.commands.core import Script
+
+from ..core.actors import Actor, AdminActor, BackendActor, UserActor
+from ..core.errors import RateLimited
+from ..core.rates import parse_rate
+from ..infra.broker import broker
+from ..infra.environment import settings
+from ..infra.loops import repeat
+
+# Multiples of a user's limit. A poll loop runs as fast as other people write.
+_FEEDS, _BACKEND, _TENANT = 10, 20, 200
+# Below this share of their limit a caller is not worth telling the other processes about.
+_SHARED_FROM = 0.1
+
+_ADD_UP = Script(
+    None,  # type: ignore[arg-type]
+    b"""
+    local totals = {}
+    for index, key in ipairs(KEYS) do
+      redis.call('SET', key, 0, 'NX', 'PX', ARGV[2 * index])
+      totals[index] = { redis.call('INCRBY', key, ARGV[2 * index - 1]), redis.call('PTTL', key) }
+    end
+    return totals
+    """,
+)
+
+
+@dataclass(slots=True)
+class _Window:
+    ends_at: float
+    limit: int
+    used: int = 0  # by every process, as far as this one knows
+    unshared: int = 0
+
+
+class RateLimits:
+    def __init__(self) -> None:
+        self._windows: dict[str, _Window] = {}
+        self._busy: dict[str, _Window] = {}
+
+    def start(self) -> None:
+        self._rate = parse_rate(settings().rate_limit)
+        repeat(self._share, every=0.25)
+        repeat(self._drop_ended, every=30)
+
+    def charge(self, actor: Actor, *, is_feed: bool = False) -> None:
+        if isinstance(actor, UserActor):
+            key, multiple = actor.id, 1
+        elif isinstance(actor, BackendActor):
+            key, multiple = f"backend:{actor.tenant_id}", _BACKEND
+        elif isinstance(actor, AdminActor):
+            key, multiple = "admin", _BACKEND
+        else:
+            key, multiple = f"operator:{actor.operator_id}", 1
+        if is_feed:
+            self._count(f"feeds:{key}", _FEEDS, "One user's feeds")
+            return
+        self._count(key, multiple, "One caller")
+        if isinstance(actor, UserActor):
+            self._count(f"tenant:{actor.tenant_id}", _TENANT, "One tenant's users together")
+
+    def _count(self, key: str, multiple: int, who: str) -> None:
+        now = time.monotonic()
+        window = self._windows.get(key)
+        if window is None or window.ends_at <= now:
+            limit = self._rate.requests * multiple
+            window = self._windows[key] = _Window(now + self._rate.seconds, limit)
+        if window.used >= window.limit:
+            seconds = math.ceil(window.ends_at - now)
+            raise RateLimited(
+                f"{who} may make {window.limit:,} requests per {self._rate.period}. "
+                f"Try again in {seconds} s.",
+                retry_after=seconds,
+            )
+        window.used += 1
+        window.unshared += 1
+        if window.used >= window.limit * _SHARED_FROM:
+            self._busy[key] = window
+
+    def _share(self) -> None:
+        now = time.monotonic()
+        busy = {key: window for key, window in self._busy.items() if window.ends_at > now}
+        self._busy = {}
+        if not busy:
+            return
+        counts = [window.unshared for window in busy.values()]
+        arguments = [
+            argument
+            for window in busy.values()
+            for argument in (window.unshared, math.ceil((window.ends_at - now) * 1000))
+        ]
+        with broker.commands() as client:
+            totals = _ADD_UP([f"chat:rate:{key}" for key in busy], arguments, client)
+        for window, count, (total, ms_left) in zip(busy.values(), counts, totals, strict=True):
+            window.unshared -= count
+            window.used = max(window.used, total + window.unshared)
+            # All processes end the window together, and never later than Retry-After has said.
+            window.ends_at = min(window.ends_at, time.monotonic() + ms_left / 1000)
+
+    def _drop_ended(self) -> None:
+        now = time.monotonic()
+        self._windows = {key: w for key, w in self._windows.items() if w.ends_at > now}
+
+
+rate_limits = RateLimits()
