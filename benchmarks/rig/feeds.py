@@ -5,8 +5,8 @@ import socket
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 from typing import Any, Self
 from urllib.parse import urlencode, urlsplit
@@ -32,6 +32,7 @@ class FeedReader(ABC):
         self.url = url
         self.cursor: str | None = query.get("after")
         self.events: list[Event] = []
+        self.arrived_at: dict[str, float] = {}  # by event id, on the monotonic clock
         self.ended: str | None = None  # the close reason, or the code of the refusal
         self.connections = 0
         self._headers = dict(headers)
@@ -61,6 +62,12 @@ class FeedReader(ABC):
         with suppress(OSError):
             if self._socket:
                 self._socket.shutdown(socket.SHUT_RDWR)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Stops reading, with the connection left open."""
+        with self._changed:
+            yield
 
     def of_type(self, type_: str) -> list[Any]:
         """The data of every such event so far."""
@@ -148,6 +155,8 @@ class FeedReader(ABC):
     def _add(self, events: list[Event], cursor: str | None) -> None:
         with self._changed:
             self.events += events
+            for event in events:
+                self.arrived_at.setdefault(event.get("id", ""), time.monotonic())
             self.cursor = cursor or self.cursor
             self._changed.notify_all()
 

@@ -1,0 +1,33 @@
+"""Relay as gunicorn loads it, with the faults that cannot be caused from outside a process."""
+
+import os
+import signal
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from app.actions import log
+from app.core.events import Appended
+from app.live.hub import hub
+from wsgi import app
+
+__all__ = ["app"]
+
+_publish, _time, _time_ns = log.publish, time.time, time.time_ns
+_clock_offset = int(os.environ.get("FAULT_CLOCK_OFFSET", "0"))
+
+
+def _publish_or_die(tenant_id: str, appended: Appended) -> None:
+    with suppress(FileNotFoundError):
+        if appended.events:
+            Path(os.environ["FAULT_DIE_FILE"]).unlink()
+            os.kill(os.getpid(), signal.SIGKILL)
+    _publish(tenant_id, appended)
+
+
+log.publish = _publish_or_die
+if _clock_offset:
+    time.time = lambda: _time() + _clock_offset
+    time.time_ns = lambda: _time_ns() + _clock_offset * 10**9
+if os.environ.get("FAULT_NO_GAP_REPAIR"):
+    hub._repair = lambda log: log.forget_pending()  # type: ignore[method-assign]
