@@ -1,0 +1,78 @@
+import { avatar, groupAvatar, nameAndBadge } from "../parts/avatar.js";
+import { drawing, h } from "../parts/dom.js";
+import { plain } from "../parts/formatting.js";
+import { briefTime } from "../parts/times.js";
+import { MAX_UNREAD_COUNT } from "../state/inbox.js";
+import { asPerson } from "../state/people.js";
+import { titleOf } from "../state/titles.js";
+import { linkTo } from "./route.js";
+
+/** @import { InboxEntry } from "../../client/types.js" */
+/** @import { Session } from "../state/session.js" */
+
+export class InboxRow {
+  #link = h("a");
+  element = h("li", {}, this.#link);
+  #draw = drawing(this.#link, row);
+
+  /** @param {InboxEntry} entry */
+  constructor(entry) {
+    this.#link.href = linkTo(entry);
+  }
+
+  /**
+   * @param {InboxEntry} entry
+   * @param {Session} session
+   * @param {boolean} isSelected
+   */
+  show(entry, session, isSelected) {
+    this.#draw(factsOf(entry, session));
+    this.#link.classList.toggle("has-unread", entry.unreadCount > 0);
+    this.#link.ariaCurrent = isSelected ? "page" : null;
+  }
+}
+
+/**
+ * @param {InboxEntry} entry
+ * @param {Session} session
+ */
+function factsOf(entry, { me, people }) {
+  const { peer, lastMessage, unreadCount } = entry;
+  // Across tenants, an id alone names nobody.
+  const isAcrossTenants = me.tenant === null;
+  const senderId = lastMessage?.senderId;
+  const isNamed = senderId && !peer && !isAcrossTenants;
+  return {
+    title: titleOf(entry),
+    peer: peer && asPerson(peer),
+    isOnline: peer !== null && !isAcrossTenants && people.isOnline(peer.id),
+    tenant: isAcrossTenants ? entry.tenant : null,
+    time: briefTime(new Date(lastMessage?.createdAt ?? entry.createdAt)),
+    sender: senderId === me.id ? "You" : isNamed ? people.get(senderId).name : null,
+    body: lastMessage?.body ?? "No messages yet",
+    unreadCount,
+  };
+}
+
+/** @param {ReturnType<typeof factsOf>} facts */
+function row({ title, peer, isOnline, tenant, time, sender, body, unreadCount }) {
+  const name = peer ? nameAndBadge(peer) : [h("bdi", { class: "name" }, title)];
+  const count = unreadCount < MAX_UNREAD_COUNT ? `${unreadCount}` : `${MAX_UNREAD_COUNT - 1}+`;
+  return [
+    peer ? avatar(peer, isOnline) : groupAvatar(),
+    h(
+      "span",
+      { class: "lines" },
+      h("span", {}, ...name, h("time", {}, time)),
+      h(
+        "span",
+        { class: "detail" },
+        tenant && h("span", { class: "tenant clipped" }, tenant),
+        sender && h("span", { class: "sender clipped" }, h("bdi", {}, sender), ":"),
+        h("bdi", { class: "clipped" }, plain(body)),
+        unreadCount > 0 &&
+          h("span", { class: "unread-count", role: "img", "aria-label": `${count} unread` }, count),
+      ),
+    ),
+  ];
+}

@@ -1,0 +1,122 @@
+import { avatar, nameAndBadge } from "../parts/avatar.js";
+import { connectionIndicator } from "../parts/connection.js";
+import { arrange, h, setText, Views } from "../parts/dom.js";
+import { iconButton } from "../parts/icons.js";
+import { asPerson } from "../state/people.js";
+import { showDialog } from "./dialog.js";
+import { InboxRow } from "./inbox-row.js";
+import { explain } from "./sign-ins.js";
+
+// Times are relative to today, so the list is redrawn now and then even if nothing happens.
+const REDRAW_MS = 60_000;
+
+export class Sidebar {
+  #list = h("ul");
+  #empty = h("p", { class: "empty" });
+  #more = h("button", { type: "button", class: "button" }, "Show older conversations");
+  /** @type {Views<InboxRow>} */
+  #rows = new Views();
+  /** @type {string | null} */
+  #selectedId = null;
+  #session;
+  #inbox;
+
+  /**
+   * @param {import("../state/session.js").Session} session
+   * @param {import("../state/inbox.js").Inbox} inbox
+   * @param {{ onNew: () => void, onSignOut: () => Promise<void> }} actions
+   */
+  constructor(session, inbox, { onNew, onSignOut }) {
+    this.#session = session;
+    this.#inbox = inbox;
+    const { me, signal } = session;
+    const signOut = () =>
+      onSignOut().catch((error) => {
+        showDialog(this.element, "You are still signed in", h("p", {}, explain(error)));
+      });
+    this.element = h(
+      "aside",
+      { class: "sidebar", "aria-label": "Inbox" },
+      h(
+        "header",
+        { class: "bar" },
+        h("img", { src: new URL("../icon.svg", import.meta.url), alt: "", width: 26, height: 26 }),
+        h("h1", {}, "Relay"),
+        connectionIndicator(session, signal),
+        me.canStartConversations && iconButton("compose", "New conversation", onNew),
+      ),
+      h(
+        "nav",
+        { class: "inbox", "aria-label": "Conversations" },
+        this.#list,
+        this.#empty,
+        this.#more,
+      ),
+      h(
+        "footer",
+        { class: "bar" },
+        avatar(asPerson(me)),
+        h(
+          "div",
+          { class: "lines" },
+          h("p", {}, ...nameAndBadge(asPerson(me))),
+          h("p", { class: "detail" }, h("span", { class: "clipped" }, me.tenant ?? "All tenants")),
+        ),
+        iconButton("signOut", "Sign out", signOut),
+      ),
+    );
+    this.#more.addEventListener("click", () => inbox.showMore());
+    addEventListener("keydown", (event) => this.#stepWithArrows(event), { signal });
+    const timer = setInterval(() => this.#render(), REDRAW_MS);
+    signal.addEventListener("abort", () => clearInterval(timer));
+    inbox.watch(() => this.#render(), signal);
+    session.people.watch(() => this.#render(), signal);
+  }
+
+  /** @param {string | null} id */
+  select(id) {
+    this.#selectedId = id;
+    this.#render();
+  }
+
+  focus() {
+    this.#list.querySelector("a")?.focus();
+  }
+
+  #render() {
+    const { entries, hasMore } = this.#inbox;
+    const focused = this.#list.querySelector("a:focus");
+    const rows = entries.map((entry) => {
+      const row = this.#rows.get(entry.id, () => new InboxRow(entry));
+      row.show(entry, this.#session, entry.id === this.#selectedId);
+      return row.element;
+    });
+    this.#rows.endPass();
+    arrange(this.#list, rows);
+    if (focused instanceof HTMLElement) focused.focus({ preventScroll: true }); // lost by a move
+    const advice = this.#session.me.canStartConversations
+      ? "Start one with the button above."
+      : "They appear here when you are added.";
+    setText(this.#empty, `No conversations yet. ${advice}`);
+    this.#empty.hidden = entries.length > 0;
+    this.#more.hidden = !hasMore;
+  }
+
+  /**
+   * The arrows move within the list. With Alt, from anywhere, they open the neighbouring row.
+   * @param {KeyboardEvent} event
+   */
+  #stepWithArrows(event) {
+    const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    if (!step || event.shiftKey || document.querySelector("dialog[open]")) return;
+    const links = [...this.#list.querySelectorAll("a")];
+    const from = links.findIndex((link) =>
+      link.matches(event.altKey ? "[aria-current]" : ":focus"),
+    );
+    if (from < 0 && !event.altKey) return;
+    event.preventDefault();
+    const link = links[from + step];
+    link?.scrollIntoView({ block: "nearest" });
+    link?.[event.altKey ? "click" : "focus"]();
+  }
+}

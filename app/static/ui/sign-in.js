@@ -1,0 +1,39 @@
+/** The link is used only on a click, so a mail scanner that runs scripts does not use it up. */
+
+import { explain, Refused, redeem } from "./page/sign-ins.js";
+import { byId } from "./parts/dom.js";
+
+const button = /** @type {HTMLButtonElement} */ (byId("continue"));
+// Mail and terminals let punctuation cling to a link.
+const secret = () => location.hash.match(/\w+/)?.[0];
+
+/**
+ * @param {string} problem
+ * @param {boolean} isSpent
+ */
+function show(problem, isSpent) {
+  byId("problem").textContent = problem;
+  byId("invitation").hidden = button.hidden = isSpent;
+  byId("to-chat").hidden = !isSpent;
+  button.disabled = false;
+  (isSpent ? byId("to-chat") : button).focus();
+}
+
+function start() {
+  show(
+    secret() ? "" : "This link is not complete. Copy all of it, or ask for a new one.",
+    !secret(),
+  );
+}
+
+button.addEventListener("click", async () => {
+  button.disabled = true;
+  try {
+    await redeem(secret() ?? "");
+    location.replace("/");
+  } catch (error) {
+    show(explain(error), error instanceof Refused);
+  }
+});
+addEventListener("hashchange", start);
+start();

@@ -1,0 +1,203 @@
+import { RelayError } from "../../client/errors.js";
+import { History } from "./history.js";
+import { Members } from "./members.js";
+import { Outgoing } from "./outgoing.js";
+import { Queue } from "./queue.js";
+import { Typing } from "./typing.js";
+import { Watched } from "./watched.js";
+
+/** @import { FeedEvent, InboxEntry, Message } from "../../client/types.js" */
+
+/** @type {Record<string, string>} */
+const PROBLEMS = {
+  not_joined: "You are not a member of this conversation.",
+  not_found: "This conversation does not exist, or has been deleted.",
+};
+
+/** The open conversation: what was fetched, kept current by the feed. */
+export class Conversation extends Watched {
+  /** @type {InboxEntry | null} */
+  entry = null;
+  /** @type {string | null} Why it cannot be shown. */
+  problem = null;
+  /** @type {string | null} */
+  firstUnreadId = null;
+  /** @type {import("./people.js").Person | null} Whom a first message to `@userId` will go to. */
+  stranger = null;
+  typing = new Typing(this);
+  outgoing = new Outgoing(this);
+  /** Set by the view: whether the reader sees new messages as they come. */
+  isFollowed = () => false;
+  /** @type {(message: Message) => void} Set by the view: someone else has written. */
+  onArrival = () => {};
+
+  #readUpTo = "";
+  #unreadUpTo = "";
+  /** @type {Set<string>} */
+  #waiting = new Set();
+  #queue;
+  #marks;
+
+  /**
+   * @param {import("./session.js").Session} session one that is ready
+   * @param {string} ref an id, a slug or `@userId`
+   * @param {AbortSignal} signal
+   */
+  constructor(session, ref, signal) {
+    super();
+    this.ref = ref;
+    this.signal = signal;
+    this.relay = session.relay;
+    this.people = session.people;
+    this.me = session.me;
+    this.history = new History(session.relay);
+    this.members = new Members(session);
+    this.#queue = new Queue(this.relay, signal, (error) =>
+      this.#lose(PROBLEMS[error.code] ?? error.message),
+    );
+    this.#marks = new Queue(this.relay, signal);
+    session.on("event", (event) => this.#queue.add(() => this.#apply(event)), signal);
+    session.on("outbox", (entry) => this.outgoing.note(entry), signal);
+    session.onStart(() => this.#once("open", () => this.#open()), signal);
+    this.#once("open", () => this.#open());
+  }
+
+  get hasUnread() {
+    return this.#unreadUpTo > this.#readUpTo;
+  }
+
+  /** @param {string} body */
+  send(body) {
+    this.firstUnreadId = null;
+    this.outgoing.send(body);
+  }
+
+  /** @param {string} messageId */
+  markRead(messageId) {
+    const { entry } = this;
+    if (!entry || !this.hasUnread || messageId <= this.#readUpTo) return;
+    this.#readUpTo = messageId;
+    this.#marks.add(() => messageId === this.#readUpTo && this.relay.markRead(entry.id, messageId));
+    this.changed();
+  }
+
+  /** @param {"older" | "newer"} side */
+  showMore(side) {
+    const hasMore = () => (side === "older" ? this.history.hasOlder : this.history.hasNewer);
+    this.#once(side, () => hasMore() && this.history.extend(side));
+  }
+
+  async showLatest() {
+    if (this.history.hasNewer) await this.#once("latest", () => this.history.loadLatest());
+  }
+
+  showMoreMembers() {
+    this.members.wantMore();
+    this.#loadMembers();
+  }
+
+  async #open() {
+    const entry = await this.#fetchEntry();
+    if (entry) {
+      if (entry.peer) this.people.learn(entry.peer);
+      await this.members.load(entry.id); // first, so that no message is drawn without a name
+      this.firstUnreadId = await this.history.open(entry, this.me.id);
+      this.#readUpTo = entry.lastReadMessageId ?? "";
+      this.#unreadUpTo = entry.unreadCount ? (entry.lastMessage?.id ?? "") : "";
+    } else {
+      this.history.clear();
+    }
+    this.entry = entry;
+    this.problem = null;
+  }
+
+  /** Null for a direct conversation that the first message will create. */
+  async #fetchEntry() {
+    try {
+      return await this.relay.conversation(this.ref);
+    } catch (error) {
+      const isAbsent = error instanceof RelayError && error.code === "not_found";
+      if (!isAbsent || !this.ref.startsWith("@")) throw error;
+      const user = await this.relay.user(this.ref.slice(1));
+      this.people.learn(user);
+      this.stranger = this.people.get(user.id);
+      return null;
+    }
+  }
+
+  /** @param {FeedEvent} event */
+  #apply({ type, data }) {
+    const isMine = data.userId === this.me.id;
+    if (!this.entry) {
+      const mayOpenIt = type === "conversation:new" || (type === "member:added" && isMine);
+      if (mayOpenIt) this.#once("open", () => this.#open());
+      return;
+    }
+    if ((data.conversationId ?? data.id) !== this.entry.id) return;
+    switch (type) {
+      case "message:new":
+        this.#receive(this.entry, data);
+        break;
+      case "read:updated":
+        this.members.moveMark(data);
+        if (isMine && data.messageId > this.#readUpTo) this.#readUpTo = data.messageId;
+        break;
+      case "typing":
+        if (!isMine) this.typing.start(data.userId);
+        break;
+      case "conversation:updated":
+        Object.assign(this.entry, data);
+        break;
+      case "conversation:deleted":
+        this.#lose(PROBLEMS.not_found);
+        break;
+      case "member:added":
+      case "member:removed":
+        this.#loadMembers(); // which is refused, if it is the user who has gone
+        break;
+    }
+    this.changed();
+  }
+
+  /**
+   * @param {InboxEntry} entry
+   * @param {Message} message
+   */
+  #receive(entry, message) {
+    if (message.id <= (entry.lastMessage?.id ?? "")) return;
+    entry.lastMessage = message;
+    const isFollowed = this.isFollowed();
+    this.history.append(message, isFollowed);
+    this.typing.stop(message.senderId);
+    if (message.senderId === this.me.id) return;
+    if (!isFollowed && !this.hasUnread) this.firstUnreadId = message.id;
+    this.#unreadUpTo = message.id;
+    this.onArrival(message);
+  }
+
+  #loadMembers() {
+    this.#once("members", () => this.entry && this.members.load(this.entry.id));
+  }
+
+  /** @param {string} problem */
+  #lose(problem) {
+    this.problem = problem;
+    this.entry = null;
+    this.#unreadUpTo = "";
+    this.history.clear();
+    this.changed();
+  }
+
+  /**
+   * Queues a fetch, unless the same one is waiting already.
+   * @param {string} name
+   * @param {() => unknown} fetch
+   */
+  async #once(name, fetch) {
+    if (this.#waiting.has(name)) return;
+    this.#waiting.add(name);
+    await this.#queue.add(fetch);
+    this.#waiting.delete(name);
+    this.changed();
+  }
+}

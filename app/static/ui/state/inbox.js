@@ -1,0 +1,158 @@
+import { RelayError } from "../../client/errors.js";
+import { Queue } from "./queue.js";
+import { PAGE_SIZE } from "./session.js";
+import { Watched } from "./watched.js";
+
+/** @import { FeedEvent, Inbox as InboxPage, InboxEntry, Message, ReadMark } from "../../client/types.js" */
+
+// Relay stops counting here.
+export const MAX_UNREAD_COUNT = 1000;
+
+/** The user's conversations, latest first: what was fetched, kept current by the feed. */
+export class Inbox extends Watched {
+  /** @type {InboxEntry[]} */
+  entries = [];
+  isLoaded = false;
+  /** @type {string | null} */
+  #nextCursor = null;
+  /** What is unread in conversations beyond the pages that are loaded. */
+  #unreadBeyond = 0;
+  #session;
+  #queue;
+
+  /** @param {import("./session.js").Session} session */
+  constructor(session) {
+    super();
+    this.#session = session;
+    this.#queue = new Queue(session.relay, session.signal);
+    session.onStart((page) => this.#change(() => this.#replace(page)), session.signal);
+    session.on("event", (event) => this.#change(() => this.#apply(event)));
+  }
+
+  get hasMore() {
+    return this.#nextCursor !== null;
+  }
+
+  get unreadCount() {
+    return this.entries.reduce((sum, entry) => sum + entry.unreadCount, this.#unreadBeyond);
+  }
+
+  showMore() {
+    this.#change(() => this.#loadMore());
+  }
+
+  /** @param {() => unknown} step */
+  async #change(step) {
+    await this.#queue.add(step);
+    this.changed();
+  }
+
+  /** @param {InboxPage} page */
+  async #replace(page) {
+    const wanted = this.entries.length;
+    this.entries = [];
+    this.#add(page);
+    this.isLoaded = true;
+    while (this.hasMore && this.entries.length < wanted) await this.#loadMore();
+    await this.#countBeyond();
+  }
+
+  async #loadMore() {
+    if (!this.hasMore) return;
+    this.#add(await this.#session.relay.inbox({ cursor: this.#nextCursor, limit: PAGE_SIZE }));
+    await this.#countBeyond();
+  }
+
+  /** @param {InboxPage} page */
+  #add({ conversations, nextCursor }) {
+    for (const entry of conversations)
+      if (!this.#find(entry.id)) this.entries.push(this.#met(entry));
+    this.#nextCursor = nextCursor;
+  }
+
+  async #countBeyond() {
+    const total = this.hasMore ? (await this.#session.relay.me()).unreadCount : 0;
+    this.#unreadBeyond = Math.max(0, this.#unreadBeyond + total - this.unreadCount);
+  }
+
+  /** @param {FeedEvent} event */
+  async #apply({ type, data }) {
+    const isMine = data.userId === this.#session.me.id;
+    switch (type) {
+      case "message:new":
+        return this.#receive(data);
+      case "read:updated":
+        return isMine && this.#read(data);
+      case "conversation:new":
+        return this.#fetch(data.id);
+      case "conversation:updated":
+        return Object.assign(this.#find(data.id) ?? {}, data);
+      case "conversation:deleted":
+        return this.#drop(data.id);
+      case "member:added":
+        return isMine && this.#fetch(data.conversationId);
+      case "member:removed":
+        return isMine && this.#drop(data.conversationId);
+      case "inbox:changed":
+        return this.#replace(await this.#session.relay.inbox({ limit: PAGE_SIZE }));
+    }
+  }
+
+  /** @param {Message} message */
+  async #receive(message) {
+    const entry = this.#find(message.conversationId);
+    if (!entry) return this.#fetch(message.conversationId);
+    if (message.id <= (entry.lastMessage?.id ?? "")) return;
+    entry.lastMessage = message;
+    const isUnread = message.senderId !== this.#session.me.id;
+    if (isUnread) entry.unreadCount = Math.min(entry.unreadCount + 1, MAX_UNREAD_COUNT);
+    this.#putFirst(entry);
+  }
+
+  /** @param {ReadMark} mark */
+  async #read({ conversationId, messageId }) {
+    const entry = this.#find(conversationId);
+    if (!entry) return this.#countBeyond();
+    if (messageId <= (entry.lastReadMessageId ?? "")) return;
+    // Only the server knows how many are left after a mark part of the way down.
+    if (messageId < (entry.lastMessage?.id ?? "")) return this.#fetch(conversationId);
+    Object.assign(entry, { lastReadMessageId: messageId, unreadCount: 0 });
+  }
+
+  /** @param {string} id */
+  async #fetch(id) {
+    try {
+      const fetched = this.#met(await this.#session.relay.conversation(id));
+      const known = this.#find(id);
+      const hasNews = known?.lastMessage?.id !== fetched.lastMessage?.id;
+      if (known) Object.assign(known, fetched);
+      if (!known || hasNews) this.#putFirst(known ?? fetched);
+      if (!known) await this.#countBeyond();
+    } catch (error) {
+      if (!(error instanceof RelayError) || error.isTransient) throw error;
+      await this.#drop(id);
+    }
+  }
+
+  /** @param {string} id */
+  async #drop(id) {
+    this.entries = this.entries.filter((entry) => entry.id !== id);
+    await this.#countBeyond();
+  }
+
+  /** @param {InboxEntry} entry */
+  #putFirst(entry) {
+    this.entries = [entry, ...this.entries.filter((other) => other !== entry)];
+  }
+
+  /** @param {InboxEntry} entry */
+  #met(entry) {
+    if (entry.peer) this.#session.people.learn(entry.peer);
+    return entry;
+  }
+
+  /** @param {string} id */
+  #find(id) {
+    return this.entries.find((entry) => entry.id === id);
+  }
+}

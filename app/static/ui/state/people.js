@@ -1,0 +1,116 @@
+import { Queue } from "./queue.js";
+import { Watched } from "./watched.js";
+
+/** @import { User } from "../../client/types.js" */
+/** @typedef {{ id: string, name: string, kind: User["kind"] }} Person */
+
+// The server takes a request line of 4,094 bytes, and answers for 100 users at a time.
+const QUERY_BYTES = 3500;
+const QUERY_USERS = 100;
+
+/** Names and presence. Asking about someone unknown fetches them, and views redraw after. */
+export class People extends Watched {
+  /** @type {Map<string, Person>} */
+  #known = new Map();
+  /** @type {Map<string, boolean>} */
+  #online = new Map();
+  /** @type {Set<string>} */
+  #presenceWanted = new Set();
+  #relay;
+  #names;
+  #roster;
+
+  /** @param {import("./session.js").Session} session */
+  constructor(session) {
+    super();
+    this.#relay = session.relay;
+    this.#names = new Queue(session.relay, session.signal);
+    this.#roster = new Queue(session.relay, session.signal);
+    session.on("presence:changed", ({ online, offline }) =>
+      this.#roster.add(() => {
+        for (const id of online) this.#setOnline(id, true);
+        for (const id of offline) this.#setOnline(id, false);
+      }),
+    );
+    session.on("resume", () => this.#fetchPresence(this.#online.keys()));
+    // The first look may have come before the feed did, and missed a change between them.
+    session.on(
+      "status",
+      ({ status }) => status === "live" && this.#fetchPresence(this.#online.keys()),
+    );
+  }
+
+  /** @param {Pick<User, "id" | "name" | "kind">} user */
+  learn(user) {
+    this.#known.set(user.id, asPerson(user));
+    this.changed();
+  }
+
+  /**
+   * @param {string} id
+   * @returns {Person}
+   */
+  get(id) {
+    const known = this.#known.get(id);
+    if (known) return known;
+    const unnamed = asPerson({
+      id,
+      name: null,
+      kind: id.startsWith("operator:") ? "operator" : "person",
+    });
+    this.#known.set(id, unnamed);
+    this.#names.add(async () => {
+      if (this.#known.get(id) === unnamed) this.learn(await this.#relay.user(id));
+    });
+    return unnamed;
+  }
+
+  /** @param {string} id */
+  isOnline(id) {
+    if (!this.#online.has(id)) {
+      this.#online.set(id, false);
+      this.#fetchPresence([id]);
+    }
+    return this.#online.get(id) === true;
+  }
+
+  /** @param {Iterable<string>} ids */
+  #fetchPresence(ids) {
+    for (const id of ids) this.#presenceWanted.add(id);
+    this.#roster.add(async () => {
+      while (this.#presenceWanted.size) {
+        const userId = firstThatFit(this.#presenceWanted);
+        const { users } = await this.#relay.presence({ userId, limit: QUERY_USERS });
+        for (const id of userId) this.#presenceWanted.delete(id);
+        for (const user of users) this.#setOnline(user.userId, user.online);
+      }
+    });
+  }
+
+  /**
+   * @param {string} id
+   * @param {boolean} isOnline
+   */
+  #setOnline(id, isOnline) {
+    if (this.#online.get(id) !== !isOnline) return; // unchanged, or nobody has asked about them
+    this.#online.set(id, isOnline);
+    this.changed();
+  }
+}
+
+/**
+ * @param {Pick<User, "id" | "name" | "kind">} user
+ * @returns {Person}
+ */
+export function asPerson({ id, name, kind }) {
+  return { id, kind, name: name ?? id.replace(/^operator:/, "") };
+}
+
+/** @param {Set<string>} ids */
+function firstThatFit(ids) {
+  let bytes = 0;
+  return [...ids].slice(0, QUERY_USERS).filter((userId, index) => {
+    bytes += `&${new URLSearchParams({ userId })}`.length;
+    return index === 0 || bytes <= QUERY_BYTES;
+  });
+}

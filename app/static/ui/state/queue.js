@@ -1,0 +1,45 @@
+import { RelayError } from "../../client/errors.js";
+import { Backoff } from "../../client/waiting.js";
+
+/**
+ * Runs fetches and events one at a time, so a reply never overwrites an event that came after it.
+ * A step that fails for a passing reason is tried again, and the later ones wait.
+ */
+export class Queue {
+  #last = Promise.resolve();
+  #backoff = new Backoff();
+  #signal;
+  #onRefusal;
+
+  /**
+   * @param {import("../../client/relay.js").Relay} relay
+   * @param {AbortSignal} signal
+   * @param {(error: RelayError) => void} [onRefusal]
+   */
+  constructor(relay, signal, onRefusal = () => {}) {
+    this.#signal = signal;
+    this.#onRefusal = onRefusal;
+    const stop = relay.on("status", ({ status }) => status === "live" && this.#backoff.skip());
+    signal.addEventListener("abort", stop);
+  }
+
+  /** @param {() => unknown} step */
+  add(step) {
+    this.#last = this.#last.then(() => this.#run(step)).catch(reportError);
+    return this.#last;
+  }
+
+  /** @param {() => unknown} step */
+  async #run(step) {
+    while (!this.#signal.aborted) {
+      try {
+        await step();
+        return this.#backoff.skip();
+      } catch (error) {
+        if (!(error instanceof RelayError)) throw error;
+        if (!error.isTransient) return this.#onRefusal(error);
+        await this.#backoff.wait(this.#signal, error.retryAfter);
+      }
+    }
+  }
+}

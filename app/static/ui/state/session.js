@@ -1,0 +1,90 @@
+import { Relay } from "../../client/relay.js";
+import { People } from "./people.js";
+import { Queue } from "./queue.js";
+import { Watched } from "./watched.js";
+
+/** @import { Events, Inbox, Me } from "../../client/types.js" */
+
+// Relay's largest page.
+export const PAGE_SIZE = 100;
+
+/** One user's connection to one tenant, or an operator's to all of them. */
+export class Session extends Watched {
+  #stop = new AbortController();
+  signal = this.#stop.signal;
+  /** @type {Me | null} */
+  #me = null;
+  /** @type {Set<(inbox: Inbox) => void>} */
+  #followers = new Set();
+  /** @type {string | null} Why Relay no longer accepts the user. */
+  refusal = null;
+  #queue;
+
+  /** @param {import("../../client/relay.js").RelayOptions} options */
+  constructor(options) {
+    super();
+    this.relay = new Relay(options);
+    this.#queue = new Queue(this.relay, this.signal, (error) => this.#refuse(error.message));
+    this.people = new People(this);
+    this.on("status", ({ status, error }) => {
+      if (status === "unauthorized") this.#refuse(error?.message ?? "You are not signed in.");
+      this.changed();
+    });
+    this.on("reset", () => this.#queue.add(() => this.#start()));
+    this.#queue.add(() => this.#start());
+  }
+
+  get isReady() {
+    return this.#me !== null;
+  }
+
+  get me() {
+    if (!this.#me) throw new Error("The session is not ready.");
+    return this.#me;
+  }
+
+  /**
+   * @template {keyof Events & string} Type
+   * @param {Type} type
+   * @param {(data: Events[Type]) => void} listener
+   * @param {AbortSignal} [signal]
+   */
+  on(type, listener, signal = this.signal) {
+    signal.addEventListener("abort", this.relay.on(type, listener));
+  }
+
+  /**
+   * The feed starts afresh at first, and whenever events were missed for good. Whatever is fetched
+   * from then on misses nothing.
+   * @param {(inbox: Inbox) => void} follower
+   * @param {AbortSignal} signal
+   */
+  onStart(follower, signal) {
+    this.#followers.add(follower);
+    signal.addEventListener("abort", () => this.#followers.delete(follower));
+  }
+
+  close() {
+    this.#stop.abort();
+    this.relay.close();
+  }
+
+  async #start() {
+    const [me, inbox] = await Promise.all([
+      this.relay.me(),
+      this.relay.inbox({ limit: PAGE_SIZE }),
+    ]);
+    if (this.signal.aborted) return;
+    this.#me = me;
+    this.people.learn(me);
+    for (const follower of this.#followers) follower(inbox);
+    this.relay.connect({ after: inbox.eventCursor }).catch(() => {}); // its status tells of that
+    this.changed();
+  }
+
+  /** @param {string} reason */
+  #refuse(reason) {
+    this.refusal = reason;
+    this.changed();
+  }
+}

@@ -1,0 +1,4 @@
+/** @param {import("../../client/types.js").InboxEntry} entry a group's */
+export function titleOf({ title, slug }) {
+  return title ?? slug ?? "Untitled group";
+}

@@ -1,0 +1,77 @@
+"""The chat page and the widget, as a person finds their way around them."""
+
+from urllib.parse import quote
+
+from benchmarks.rig.callers import ok
+from benchmarks.rig.waiting import wait_for
+
+PHONE = {"viewport": {"width": 390, "height": 780}, "is_mobile": True, "has_touch": True}
+
+
+def link_for(tenant, user_id):
+    return ok(tenant.post(f"/users/{quote(user_id, safe='')}/sign-in-links"))["url"]
+
+
+def unread_count(user, conversation="general"):
+    return ok(user.get(f"/conversations/{conversation}"))["unreadCount"]
+
+
+def wait_until_read(user, conversation="general"):
+    wait_for(lambda: unread_count(user, conversation) == 0)
+
+
+def store_messages(deployment, tenant, sender_id, count):
+    """Puts `message 1` onwards in `general`, in the past, far quicker than sending them."""
+    deployment.sql(
+        """
+        INSERT INTO messages (
+            tenant_id, id, conversation_id, sender_id, client_id, body, created_at)
+        SELECT tenant_id, lpad(to_hex(n), 32, '0')::uuid, %s, id, 'stored-' || n, 'message ' || n,
+               now() - (%s - n + 1) * interval '2 minutes'
+        FROM users, generate_series(1, %s) n WHERE tenant_id = %s AND external_id = %s
+        """,
+        *(tenant.general, count, count, tenant.id, sender_id),
+    )
+
+
+class Tab:
+    def __init__(self, page):
+        self.page = page
+        self.connection = page.locator(".connection")
+        self.inbox = page.get_by_role("navigation").get_by_role("link")
+        self.me = page.locator(".sidebar > footer .name")
+        self.title = page.locator(".conversation .title .name")
+        self.timeline = page.get_by_role("log")
+        self.messages = page.locator(".message")
+        self.bodies = page.locator(".message .body")
+        self.delivery = page.locator(".delivery span").last
+        self.composer = page.get_by_role("textbox", name="Message")
+        self.dialog = page.locator("dialog").last
+
+    def follow(self, link):
+        self.page.goto(link)
+        self.press("Sign in")
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name, exact=True).click()
+
+    def row(self, title):
+        return self.inbox.filter(has=self.page.locator(".name", has_text=title))
+
+    def say(self, text):
+        self.composer.fill(text)
+        self.composer.press("Enter")
+
+    def pick(self, name):
+        self.dialog.get_by_role("searchbox").fill(name)
+        self.dialog.get_by_role("checkbox", name=name).check()
+
+    def set_hidden(self, is_hidden):
+        """Headless Chromium has no background tabs."""
+        self.page.evaluate(
+            """(value) => {
+                Object.defineProperty(document, "hidden", { value, configurable: true });
+                document.dispatchEvent(new Event("visibilitychange"));
+            }""",
+            is_hidden,
+        )
