@@ -13,6 +13,7 @@ from ..infra.logs import request_id
 
 _OVERRIDABLE = ("PUT", "PATCH", "DELETE")
 _REQUEST_ID = re.compile(r"[A-Za-z0-9+/=_-]{8,200}")
+_HOST = re.compile(r"([A-Za-z0-9._-]{1,255}|\[[0-9A-Fa-f:.]{2,45}\])(:[0-9]{1,5})?")
 _GZIP_FROM_BYTES = 1400  # less than this fits in one packet anyway
 
 _ALLOWED_HEADERS = (
@@ -71,6 +72,8 @@ def _with_headers(inner: WSGIApplication) -> WSGIApplication:
 def _begin() -> None:
     environ, rule = request.environ, request.url_rule
     environ["relay.route"] = rule.rule if rule else None  # for the request log
+    if "HTTP_HOST" in environ and not _HOST.fullmatch(environ["HTTP_HOST"]):  # it goes into links
+        raise InvalidPayload("The Host header is not a host name. Send `Host: NAME[:PORT]`.")
     # Running it as the POST that it came as would do something that the caller did not ask.
     override = environ.get("HTTP_X_HTTP_METHOD_OVERRIDE", "POST")
     if environ["REQUEST_METHOD"] == "POST" and override.upper() != "POST":

@@ -8,7 +8,9 @@ from ..infra.environment import settings
 
 
 def origin() -> str:
-    return (settings().public_url or request.host_url).rstrip("/")
+    # Not `host_url`, which drops a name with `_` in it, as a container's may have.
+    host = request.headers.get("Host") or request.host
+    return (settings().public_url or f"{request.scheme}://{host}").rstrip("/")
 
 
 def sign_in(link: Secret) -> SignInLink:

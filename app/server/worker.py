@@ -81,5 +81,5 @@ def _describe(error: Exception) -> tuple[HTTPStatus, str]:
         return HTTPStatus.REQUEST_HEADER_FIELDS_TOO_LARGE, detail
     return HTTPStatus.BAD_REQUEST, (
         f"The request is not valid HTTP ({type(error).__name__}). "
-        "Look for NUL, spaces or control characters in its URL and headers."
+        "Percent-encode spaces and non-ASCII text in its URL, and remove control characters."
     )
