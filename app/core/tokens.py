@@ -1,5 +1,6 @@
 """JSON Web Tokens: the ones that Relay mints, and the ones that integrators sign."""
 
+import sys
 import time
 from collections.abc import Mapping
 from typing import Any, Literal, TypeVar
@@ -106,7 +107,9 @@ def verify(
         return None
     except (jwt.PyJWTError, ValueError, TypeError, OverflowError) as error:
         raise Unauthorized(f"The token is not valid: {error}.") from None
-    if not claims["exp"] > time.time():
+    if not claims["exp"] <= sys.float_info.max:  # Python reads `Infinity` and `1e999` as numbers
+        raise Unauthorized("The token's `exp` is not a time. Give it in seconds since 1970.")
+    if claims["exp"] <= time.time():
         raise expired()
     return checked
 
