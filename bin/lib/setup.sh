@@ -100,6 +100,6 @@ need_programs() {
 
 need_test_tools() {
   need_python_packages requirements-dev.txt
-  need_programs postgres redis curl nginx squid pgbouncer chromium node npm
+  need_programs postgres redis curl jq nginx squid pgbouncer chromium node npm
   need_node_packages
 }
