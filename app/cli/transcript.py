@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
@@ -30,4 +31,6 @@ def print_message(message: Mapping[str, Any], place: str | None = None) -> None:
     body = "(deleted)" if message["body"] is None else message["body"]
     # Further lines are indented, so that none can pass for a message of its own.
     lines = map(harmless, re.split(r"\r?\n", body.rstrip("\r\n")))
-    click.echo(" ".join([*heading, "\n    ".join(lines)]))
+    text = " ".join([*heading, "\n    ".join(lines)])
+    # An emoji must not stop `tail` in a locale that has none.
+    click.echo(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
