@@ -18,6 +18,7 @@ from ..core.events import (
 )
 from ..core.names import parse_conversation_ref
 from ..core.shapes import Created
+from ..infra.environment import settings
 from ..live.client import Client
 from ..live.feed import Feed
 from ..live.operator_feed import OperatorFeed
@@ -51,7 +52,7 @@ def stream_events(actor: UserActor | OperatorActor, query: FeedQuery) -> Respons
     is_ndjson = request.accept_mimetypes.best_match([SSE_TYPE, NDJSON_TYPE]) == NDJSON_TYPE
     is_chunked = request.environ["SERVER_PROTOCOL"] != "HTTP/1.0"
     body = Stream(feed, _client(), NDJSON if is_ndjson else SSE, is_chunked=is_chunked)
-    return Response(body, headers=FEED_HEADERS, mimetype=NDJSON_TYPE if is_ndjson else SSE_TYPE)
+    return Response(body, headers=stream_headers(), mimetype=NDJSON_TYPE if is_ndjson else SSE_TYPE)
 
 
 @routes.get("/events", takes_ticket=True, gives=[Media("application/json", EventPage)])
@@ -70,6 +71,11 @@ def poll_events(actor: UserActor | OperatorActor, query: PollQuery) -> Response:
 def create_ticket(actor: UserActor | OperatorActor) -> Created[Ticket]:
     """Make a ticket that opens the caller's feed from a URL, for `EventSource`."""
     return Created(credentials.mint_ticket(actor))
+
+
+def stream_headers() -> dict[str, str]:
+    """A client needs the heartbeat's seconds to tell a quiet stream from a dead one."""
+    return {**FEED_HEADERS, "Relay-Heartbeat": f"{settings().heartbeat_seconds:g}"}
 
 
 def _feed(actor: UserActor | OperatorActor, query: FeedQuery, after: str | None) -> Feed:

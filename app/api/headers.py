@@ -26,7 +26,7 @@ _EVERYWHERE = [("X-Content-Type-Options", "nosniff")]
 _UNDER_V1 = [
     *_EVERYWHERE,
     ("Access-Control-Allow-Origin", "*"),
-    ("Access-Control-Expose-Headers", "Retry-After, X-Request-Id"),
+    ("Access-Control-Expose-Headers", "Relay-Heartbeat, Retry-After, X-Request-Id"),
 ]
 _NOT_CACHED = [*_UNDER_V1, ("Cache-Control", "no-store")]
 _PREFLIGHT = [
