@@ -4,8 +4,7 @@ import { Patience, poll } from "./poll.js";
 import { readStream } from "./sse.js";
 import { Backoff, Deadline, sleep } from "./waiting.js";
 
-/** @import { Batch, ConnectionState, FeedEvent, Transport } from "./types.js" */
-/** @typedef {{onBatch: (batch: Batch) => void, onState: (state: ConnectionState) => void}} Outlet */
+/** @import { Batch, FeedEvent, News, Transport } from "./types.js" */
 
 const CONTROL_TYPES = ["ready", "ping", "close"];
 // Anything that ends sooner is followed by a pause, so that no fault can cause a tight loop.
@@ -18,7 +17,7 @@ const LONGEST_TRIAL_GAP_MS = 600_000;
 /** Follows the feed over whichever transport gets through, until its signal aborts. */
 export class Connection {
   #http;
-  #outlet;
+  #tell;
   #cursor;
   #patience;
   #backoff = new Backoff();
@@ -27,19 +26,19 @@ export class Connection {
   #earlyCuts = 0;
   #trialGap = FIRST_TRIAL_MS;
   /** @type {Pick<Batch, "followsGap" | "reset">} What the next batch has to say. */
-  #news = {};
+  #next = {};
   /** @type {Transport} What last worked. */
   #preferred;
 
   /**
    * @param {import("./http.js").Http} http
    * @param {string | undefined} cursor
-   * @param {Outlet} outlet
+   * @param {(news: News) => void} tell
    */
-  constructor(http, cursor, outlet) {
+  constructor(http, cursor, tell) {
     this.#http = http;
     this.#cursor = cursor;
-    this.#outlet = outlet;
+    this.#tell = tell;
     this.#patience = new Patience(http.route);
     this.#preferred = http.route.get("transport") === "poll" ? "poll" : "sse";
   }
@@ -60,14 +59,12 @@ export class Connection {
       if (signal.aborted || !error) continue;
       if (error.isLostCursor && this.#cursor) {
         this.#cursor = undefined;
-        this.#news.reset = error.code;
-      } else if (error.isTransient) {
-        this.#outlet.onState({ status: "offline", transport: null, error: error.toJSON() });
-        await this.#backoff.wait(signal, error.retryAfter);
-      } else {
-        this.#outlet.onState({ status: "unauthorized", transport: null, error: error.toJSON() });
-        return;
+        this.#next.reset = error.code;
+        continue;
       }
+      this.#tell({ state: error.toState() });
+      if (!error.isTransient) return;
+      await this.#backoff.wait(signal, error.retryAfter);
     }
   }
 
@@ -78,7 +75,6 @@ export class Connection {
   async #try(parent) {
     const attempt = new Deadline(parent);
     this.#attempt = attempt;
-    this.#news.followsGap = true;
     try {
       if (this.#preferred === "poll" || !(await this.#stream(attempt.signal))) {
         await this.#pollOn(attempt);
@@ -100,6 +96,7 @@ export class Connection {
     /** @type {Map<string, any>} */
     const heard = new Map();
     const startedAt = performance.now();
+    this.#next.followsGap = true;
     try {
       await readStream(this.#http, this.#cursor, signal, (frames) => {
         for (const { type, data } of frames) heard.set(type, data);
@@ -133,6 +130,7 @@ export class Connection {
    */
   async #pollOn(attempt) {
     const { signal } = attempt;
+    this.#next.followsGap = true;
     // If this fails too, Relay is out of reach, and nothing has been learnt about streams.
     await this.#pollOnce(0, signal);
     this.#earlyCuts = 0;
@@ -192,12 +190,11 @@ export class Connection {
    * @param {string} cursor
    */
   #deliver(transport, events, cursor) {
-    const batch = { after: this.#cursor ?? cursor, cursor, events, ...this.#news };
+    const batch = { after: this.#cursor ?? cursor, cursor, events, ...this.#next };
     this.#cursor = cursor;
-    this.#news = {};
+    this.#next = {};
     this.#prefer(transport);
-    this.#outlet.onBatch(batch);
-    if (batch.followsGap) this.#outlet.onState({ status: "live", transport });
+    this.#tell({ batch, state: { status: "live", transport } });
   }
 
   /** @param {Transport} transport */

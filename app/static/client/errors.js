@@ -40,6 +40,12 @@ export class RelayError extends Error {
     return this.code === "cursor_expired" || this.code === "invalid_cursor";
   }
 
+  /** @returns {import("./types.js").ConnectionState} What this makes of a connection. */
+  toState() {
+    const status = this.isTransient ? "offline" : "unauthorized";
+    return { status, transport: null, error: this.toJSON() };
+  }
+
   /** A plain copy, which can be stored and passed between tabs. */
   toJSON() {
     return { code: this.code, message: this.message };

@@ -5,8 +5,7 @@ import { Reader } from "./reader.js";
 import { Tabs } from "./tabs.js";
 import { Backoff } from "./waiting.js";
 
-/** @import { Batch, ConnectionState } from "./types.js" */
-/** @typedef {{state?: ConnectionState, batch?: Batch}} News */
+/** @import { ConnectionState, News } from "./types.js" */
 
 /** A user's events in this tab, from the one connection that all of their tabs share. */
 export class Feed {
@@ -80,10 +79,7 @@ export class Feed {
           if (news.state?.status !== "unauthorized") tabs.tell(news);
           this.#hear(news);
         };
-        new Connection(this.#http, this.#reader.cursor, {
-          onBatch: (batch) => share({ batch }),
-          onState: (state) => share({ state }),
-        }).run(term);
+        new Connection(this.#http, this.#reader.cursor, share).run(term);
       },
     });
   }
@@ -97,8 +93,7 @@ export class Feed {
         return await find();
       } catch (caught) {
         const error = asRelayError(caught);
-        const status = error.isTransient ? "offline" : "unauthorized";
-        this.#hear({ state: { status, transport: null, error: error.toJSON() } });
+        this.#hear({ state: error.toState() });
         await backoff.wait(this.#signal, error.retryAfter);
       }
     }

@@ -1,6 +1,7 @@
 import { joinChannel, onPageEvent, Shelf } from "./browser.js";
 import { asRelayError, closed, intercepted, RelayError } from "./errors.js";
 import { path } from "./http.js";
+import { byTurn, isUnsent, Unsent } from "./unsent.js";
 import { Backoff, sleep } from "./waiting.js";
 
 /** @import { Message, OutboxEntry } from "./types.js" */
@@ -8,7 +9,7 @@ import { Backoff, sleep } from "./waiting.js";
 
 // Another tab's message is left to that tab for this long, in case it is still there to send it.
 const ADOPTION_MS = 3000;
-// While events flow, a message refused this often is itself the problem, and holds up the rest.
+// A message that fails this often while other requests succeed must not hold up the rest.
 const MOST_REFUSALS = 3;
 
 /**
@@ -19,8 +20,7 @@ export class Outbox {
   #http;
   #signal;
   #owner;
-  /** @type {Map<string, OutboxEntry>} */
-  #entries = new Map();
+  #entries = new Unsent();
   /** @type {Map<string, Waiter[]>} */
   #waiters = new Map();
   #backoff = new Backoff();
@@ -33,7 +33,6 @@ export class Outbox {
    * @param {AbortSignal} signal
    * @param {object} owner
    * @param {() => Promise<string>} owner.findScope
-   * @param {() => boolean} owner.isLive
    * @param {(entry: OutboxEntry) => void} owner.onChange
    */
   constructor(http, signal, owner) {
@@ -48,9 +47,7 @@ export class Outbox {
 
   /** What is pending or has failed, oldest first. */
   list() {
-    return [...this.#entries.values()].sort(
-      (a, b) => a.queuedAt - b.queuedAt || (a.clientId < b.clientId ? -1 : 1),
-    );
+    return this.#entries.list();
   }
 
   /**
@@ -62,10 +59,10 @@ export class Outbox {
     const name = `relay:outbox:${scope}`;
     const post = joinChannel(name, (/** @type {OutboxEntry} */ e) => this.#mirror(e), this.#signal);
     const shelf = new Shelf(name);
-    const stored = shelf.values().sort((a, b) => a.queuedAt - b.queuedAt);
+    const stored = shelf.values().sort(byTurn);
     this.#shared = { shelf, post };
     for (const entry of this.list()) this.#share(entry);
-    for (const entry of stored) if (!this.#entries.has(entry.clientId)) this.#note(entry);
+    for (const entry of stored) if (!this.#entries.get(entry.clientId)) this.#note(entry);
     this.#sendAll();
   }
 
@@ -75,8 +72,7 @@ export class Outbox {
     if (earlier && request(earlier) !== request(draft)) {
       throw new RelayError("idempotency_conflict", "Another unsent message has this clientId.");
     }
-    const last = this.list().at(-1)?.queuedAt ?? 0;
-    const queuedAt = earlier?.queuedAt ?? Math.max(Date.now(), last + 1);
+    const queuedAt = earlier?.queuedAt ?? this.#entries.nextTime();
     /** @type {Promise<Message>} */
     const outcome = new Promise((resolve, reject) => {
       const others = this.#waiters.get(draft.clientId) ?? [];
@@ -120,29 +116,29 @@ export class Outbox {
     for (let refusals = 0; !this.#signal.aborted; ) {
       const [entry, error] = await this.#sendNext();
       if (!entry || this.#signal.aborted) break;
-      refusals = error && this.#owner.isLive() && isRefusal(error) ? refusals + 1 : 0;
+      refusals = error && (await this.#isSingledOut(error)) ? refusals + 1 : 0;
       if (error?.isTransient && refusals < MOST_REFUSALS) {
         await this.#backoff.wait(this.#signal, error.retryAfter);
         continue;
       }
       refusals = 0;
       this.#backoff.skip();
-      if (error && this.#entries.has(entry.clientId)) {
+      if (error && this.#entries.get(entry.clientId)) {
         this.#change({ ...entry, state: "failed", error: error.toJSON() }, error);
       }
     }
     this.#isSending = false;
     // An entry may have come between the last look and this line.
-    if (this.#next() && !this.#signal.aborted) this.#sendAll();
+    if (this.#entries.firstPending() && !this.#signal.aborted) this.#sendAll();
   }
 
   /** @returns {Promise<[OutboxEntry?, RelayError?]>} */
   async #sendNext() {
-    let entry = this.#next();
+    let entry = this.#entries.firstPending();
     if (!entry) return [];
     try {
       await this.#owner.findScope(); // which may bring older entries from storage
-      entry = this.#next();
+      entry = this.#entries.firstPending();
       if (!entry) return [];
       const { conversation, clientId, body, fields } = entry;
       const message = await this.#http.request("POST", messagesPath(conversation), {
@@ -150,15 +146,21 @@ export class Outbox {
         signal: this.#signal,
       });
       if (typeof message?.id !== "string") throw intercepted(200);
-      if (this.#entries.has(clientId)) this.#markSent(entry, message);
+      if (this.#entries.get(clientId)) this.#markSent(entry, message);
       return [entry];
     } catch (error) {
       return [entry, asRelayError(error)];
     }
   }
 
-  #next() {
-    return this.list().find((entry) => entry.state === "pending");
+  /**
+   * Whether it is this message that is refused, as by a proxy that filters content.
+   * @param {RelayError} error
+   */
+  async #isSingledOut({ code, status }) {
+    const isByProxy = code === "intercepted" && status < 500 && status !== 429;
+    if (!isByProxy && code !== "server_error") return false;
+    return this.#http.request("GET", "/me", { signal: this.#signal }).then(Boolean, () => false);
   }
 
   /**
@@ -187,11 +189,11 @@ export class Outbox {
 
   /** @param {OutboxEntry} entry As another tab has it now. */
   async #mirror(entry) {
-    if (entry.state !== "pending" && !this.#entries.has(entry.clientId)) return;
+    if (entry.state !== "pending" && !this.#entries.get(entry.clientId)) return;
     this.#note(entry);
     if (entry.state !== "pending") return;
     await sleep(ADOPTION_MS, this.#signal);
-    if (this.#entries.has(entry.clientId)) this.#sendAll();
+    if (this.#entries.get(entry.clientId)) this.#sendAll();
   }
 
   /**
@@ -200,8 +202,7 @@ export class Outbox {
    */
   #note(entry, error) {
     const { clientId, state, message } = entry;
-    if (isUnsent(entry)) this.#entries.set(clientId, entry);
-    else this.#entries.delete(clientId);
+    this.#entries.put(entry);
     if (state !== "pending") {
       const why = state === "failed" && entry.error ? entry.error : DISCARDED;
       for (const { resolve, reject } of this.#waiters.get(clientId) ?? []) {
@@ -221,20 +222,7 @@ export function messagesPath(conversation) {
   return path`/conversations/${conversation}/messages`;
 }
 
-/** @param {OutboxEntry} entry */
-function isUnsent({ state }) {
-  return state === "pending" || state === "failed";
-}
-
 /** @param {Pick<OutboxEntry, "conversation" | "body" | "fields">} draft */
 function request({ conversation, body, fields }) {
   return JSON.stringify([conversation, body, fields]);
-}
-
-/**
- * As by a proxy that filters content, and unlike an outage.
- * @param {RelayError} error
- */
-function isRefusal({ status, code }) {
-  return code === "server_error" || (code === "intercepted" && status < 500 && status !== 429);
 }

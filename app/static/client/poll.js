@@ -6,7 +6,7 @@ const LONGEST_WAIT_SECONDS = 25;
 const SHORTEST_WAIT_SECONDS = 0.5;
 const ANSWER_SECONDS = 10;
 // A failure that comes sooner is a refusal, and no shorter wait would get past it.
-const EARLIEST_CUT_SECONDS = 0.8;
+export const EARLIEST_CUT_SECONDS = 0.8;
 // One lost poll in this many is the price of noticing that the network has got better.
 const QUIET_POLLS_BEFORE_LONGER = 30;
 

@@ -86,8 +86,12 @@ export class Reader {
         if (this.#skipToReset()) return;
       } catch (caught) {
         const error = asRelayError(caught);
-        if (!error.isLostCursor) await backoff.wait(this.#signal, error.retryAfter);
-        else if (after === this.cursor) [this.cursor, reset] = [undefined, error.code];
+        if (error.isLostCursor) {
+          if (after === this.cursor) [this.cursor, reset] = [undefined, error.code];
+          continue;
+        }
+        this.#emit("status", error.toState());
+        await backoff.wait(this.#signal, error.retryAfter);
       }
     }
   }

@@ -161,7 +161,6 @@ export class Relay extends Api {
       const stop = new AbortController();
       const outbox = new Outbox(this.#http, stop.signal, {
         findScope: () => this.#findScope(),
-        isLive: () => this.status === "live",
         onChange: (entry) => this.#emit("outbox", entry),
       });
       this.#sending = { outbox, stop };

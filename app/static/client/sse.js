@@ -3,7 +3,7 @@ import { hasType } from "./http.js";
 
 /** @import { FeedEvent } from "./types.js" */
 
-const READY_MS = 3000;
+export const READY_MS = 3000;
 const DEFAULT_HEARTBEAT_SECONDS = 15;
 
 /**
@@ -18,7 +18,6 @@ export function readStream(http, after, signal, onFrames) {
   const options = { query: { after }, headers: { Accept: "text/event-stream" }, signal };
   return http.open("GET", "/stream", { ...options, timeout: READY_MS }, async (reply, deadline) => {
     if (!reply.body || !hasType(reply, "text/event-stream")) throw intercepted(reply.status);
-    const heartbeat = Number(reply.headers.get("Relay-Heartbeat")) || DEFAULT_HEARTBEAT_SECONDS;
     const reader = reply.body.getReader();
     const parser = new FrameParser();
     for (let isReady = false; ; ) {
@@ -26,10 +25,19 @@ export function readStream(http, after, signal, onFrames) {
       if (done) return;
       const frames = parser.push(value);
       isReady ||= frames.length > 0;
-      if (isReady) deadline.allow(heartbeat * 1500 + 2000);
+      if (isReady) deadline.allow(longestSilenceMs(reply));
       if (frames.length) onFrames(frames);
     }
   });
+}
+
+/**
+ * Past this, a heartbeat is not late but lost.
+ * @param {Response} stream
+ */
+export function longestSilenceMs(stream) {
+  const seconds = Number(stream.headers.get("Relay-Heartbeat")) || DEFAULT_HEARTBEAT_SECONDS;
+  return seconds * 1500 + 2000;
 }
 
 /** Server-Sent Events, from bytes that may be cut anywhere. An unfinished frame is never given. */

@@ -115,4 +115,6 @@
  * @property {string} [reset] Why the feed could not go on from where it was.
  */
 
+/** @typedef {{state?: ConnectionState, batch?: Batch}} News */
+
 export {};

@@ -1,0 +1,133 @@
+/** Run by test_node.py, which gives it a tenant where Ada and Bo are in `general`. */
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Http } from "../../../app/static/client/http.js";
+import { Reader } from "../../../app/static/client/reader.js";
+import { Relay } from "../../../app/static/client/relay.js";
+import { FrameParser } from "../../../app/static/client/sse.js";
+
+const { url, tokens } = JSON.parse(process.env.TENANT ?? "");
+
+/** @type {(t: import("node:test").TestContext, name: string) => Relay} */
+function client(t, name) {
+  const relay = new Relay({ url: `${url}/`, getToken: async () => tokens[name] });
+  t.after(() => relay.close());
+  return relay;
+}
+
+test("a bot and a person chat, and text comes back as it was sent", async (t) => {
+  const [ada, bot] = [client(t, "ada"), client(t, "bot")];
+  const bodies = ["two\nlines\r\n", "data: x\n\nid: 1", "\u2028 שלום 🎉", "é".repeat(4000)];
+  /** @type {string[]} */
+  const heard = [];
+  const allHeard = new Promise((resolve) => {
+    bot.on("message:new", ({ body }) => heard.push(body) === bodies.length && resolve(heard));
+  });
+  await bot.connect();
+
+  await Promise.all(bodies.map((body) => ada.send("@bot", body)));
+
+  assert.deepEqual(await allHeard, bodies);
+  assert.equal(bot.transport, "sse");
+  assert.equal((await bot.send("@ada", "hello")).senderId, "bot");
+});
+
+test("each request reaches its endpoint, whatever is in an id", async (t) => {
+  const ada = client(t, "ada");
+  const odd = "auth0|a b?#%é";
+  const { id } = await ada.createConversation({ title: "Plans" });
+  await ada.updateConversation(id, { title: "Lunch" });
+  await ada.addMember(id, odd);
+  const message = await ada.send(id, "Soup?");
+  await ada.typing(id);
+
+  assert.equal((await ada.me()).id, "ada");
+  assert.equal((await ada.user(odd)).id, odd);
+  assert.equal((await ada.users({ q: "?#%" })).users[0].id, odd);
+  assert.equal((await ada.presence({ userId: ["bo", odd] })).users.length, 2);
+  assert.equal((await ada.inbox({ limit: 1, cursor: null })).conversations[0].title, "Lunch");
+  assert.deepEqual((await ada.history(id)).messages, [await ada.message(message.id)]);
+  assert.equal((await ada.markRead(id, message.id)).messageId, message.id);
+  await ada.removeMember(id, odd);
+  assert.equal((await ada.members(id)).members.length, 1);
+  await assert.rejects(ada.removeMember(id, ".."), { code: "invalid_payload" });
+  await ada.deleteConversation(id);
+  await assert.rejects(ada.conversation(id), { code: "not_found", status: 404 });
+});
+
+test("a send passes its key and other fields on", async (t) => {
+  const ada = client(t, "ada");
+  const twice = [1, 2].map(() => ada.send("general", "Once", { clientId: "clé 1" }));
+
+  const [first, second] = await Promise.all(twice);
+
+  assert.deepEqual([first.clientId, first.id], ["clé 1", second.id]);
+  await assert.rejects(ada.send("general", "Hi", { colour: "red" }), /colour/);
+});
+
+test("mistakes are named, and closing ends all waiting", async (t) => {
+  assert.throws(() => new Relay({ url: "chat.example.com", getToken: () => "" }), /needs url/);
+  await assert.rejects(client(t, "nobody").connect(), { code: "unauthorized" });
+
+  const relay = new Relay({ url, getToken: () => Promise.reject(new Error("down")) });
+  const waiting = [relay.connect(), relay.send("general", "Hi")];
+  const state = await new Promise((resolve) => relay.on("status", resolve));
+  relay.close();
+
+  assert.match(state.error.message, /getToken failed: Error: down/);
+  await Promise.all(waiting.map((promise) => assert.rejects(promise, { code: "closed" })));
+});
+
+test("frames are the same wherever the bytes are cut, and whatever ends a line", () => {
+  const lines = [": note", "retry: 5", "id: 7", "event: a:b", 'data: ["é🎉",', "data:1]", ""];
+  for (const ending of ["\n", "\r", "\r\n"]) {
+    const bytes = new TextEncoder().encode([...lines, "data: 2", "", "data: 3"].join(ending));
+    for (let cut = 0; cut <= bytes.length; cut++) {
+      const parser = new FrameParser();
+      const frames = [bytes.slice(0, cut), bytes.slice(cut)].flatMap((part) => parser.push(part));
+
+      assert.deepEqual(frames, [
+        { id: "7", type: "a:b", data: ["é🎉", 1] },
+        { type: "message", data: 2 },
+      ]);
+    }
+  }
+});
+
+test("a tab gets each event once and in order from batches that overlap or leave gaps", async (t) => {
+  const ada = client(t, "ada");
+  const http = new Http({ url, getToken: () => tokens.ada });
+  const ids = [(await ada.inbox()).eventCursor];
+  for (let n = 0; n < 12; n++) ids.push((await ada.send("general", `${n}`)).id);
+  /** @type {(from: number, to: number) => import("../../../app/static/client/types.js").Batch} */
+  const batch = (from, to) => ({
+    after: ids[from],
+    cursor: `${ids[to]}.123`,
+    events: ids.slice(from + 1, to + 1).map((id) => ({ id, type: "not:yet-known", data: {} })),
+  });
+
+  let seed = 1;
+  const below = (/** @type {number} */ limit) => {
+    seed = (seed * 48271) % 2147483647;
+    return seed % limit;
+  };
+  for (let round = 0; round < 25; round++) {
+    /** @type {string[]} */
+    const given = [];
+    await new Promise((resolve) => {
+      const reader = new Reader(http, t.signal, (type, /** @type {any} */ event) => {
+        if (type === "event") given.push(event.id);
+        if (type === "caught-up" && reader.cursor === ids[12]) resolve(given);
+      });
+      reader.cursor = ids[0];
+      for (let n = 0; n < 6; n++) {
+        const from = below(Math.min(2 * n + 2, 12));
+        reader.accept(batch(from, from + below(Math.min(6, 13 - from))));
+      }
+      reader.accept(batch(11, 12));
+    });
+
+    assert.deepEqual(given, ids.slice(1));
+  }
+});

@@ -1,0 +1,27 @@
+"""What offices put between a browser and Relay, as settings of nginx."""
+
+from benchmarks.rig.proxies import Nginx
+
+HOLDS_STREAMS = {"location": ["proxy_ignore_headers X-Accel-Buffering;", "proxy_http_version 1.0;"]}
+REFUSES_STREAMS = {"server": ["location = /v1/stream { return 403; }"]}
+CUTS_SILENCE = {"location": ["proxy_read_timeout 2s;"]}
+ONLY_GET_AND_POST = {"location": ["limit_except GET POST { deny all; }"]}
+
+
+class Interceptor(Nginx):
+    """While it is on, requests whose `METHOD PATH` matches the pattern get `answer` instead."""
+
+    def __init__(self, url, pattern, answer):
+        server = [
+            'set $case "";',
+            'if (-f $document_root/on) { set $case "$request_method $uri"; }',
+            f'if ($case ~ "^{pattern}") {{ rewrite ^ /intercepted last; }}',
+            f"location = /intercepted {{ default_type text/html; {answer} }}",
+        ]
+        super().__init__(url, server=server, http=["root .;"])
+
+    def turn_on(self):
+        (self.directory / "on").touch()
+
+    def turn_off(self):
+        (self.directory / "on").unlink()

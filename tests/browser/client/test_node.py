@@ -1,0 +1,22 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+
+def test_the_client_works_in_node_and_lets_it_exit(acme, ada):
+    acme.user("auth0|a b?#%é")
+    bot = acme.user("bot").token
+    tenant = {"url": acme.url, "tokens": {"ada": ada.token, "bot": bot}}
+
+    done = subprocess.run(
+        ["node", "--test-reporter=tap", Path(__file__).with_name("in_node.js")],
+        env={**os.environ, "TENANT": json.dumps(tenant)},
+        capture_output=True,
+        text=True,
+        timeout=60,
+        check=False,
+    )
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "# pass 6" in done.stdout
