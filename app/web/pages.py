@@ -1,3 +1,3 @@
-from . import assets, chat, docs, sign_ins
+from . import assets, chat, check, docs, sign_ins
 
-blueprints = [assets.blueprint, chat.blueprint, docs.blueprint, sign_ins.blueprint]
+blueprints = [assets.blueprint, chat.blueprint, check.blueprint, docs.blueprint, sign_ins.blueprint]
