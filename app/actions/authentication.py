@@ -11,15 +11,16 @@ from ..core import tokens
 from ..core.actors import Actor, AdminActor, BackendActor, Grant, OperatorActor, UserActor, UserKind
 from ..core.credentials import BEARER_KINDS, CredentialKind, signing_secret
 from ..core.errors import Forbidden, InvalidPayload, Unauthorized
-from ..core.names import OPERATOR_PREFIX, check_own_user_id, is_storable, quoted
+from ..core.names import OPERATOR_PREFIX, ConversationRef, check_own_user_id, is_storable, quoted
 from ..core.shapes import now
 from ..core.tenants import Tenant
+from ..infra import key_sets
 from ..infra.database import database
 from ..infra.environment import settings
 from ..models.credentials import CredentialRow
 from ..models.tenants import TenantRow
 from ..models.users import UserRow
-from ..queries import credentials, operators, tenants
+from ..queries import credentials, identity_providers, operators, tenants
 from ..queries.users import find as find_users
 from . import users
 from .log import changing
@@ -60,6 +61,16 @@ def subject(backend: BackendActor, user_id: str) -> UserActor:
         raise Forbidden(error.detail) from None
 
 
+def hook(secret: str) -> tuple[UserActor, ConversationRef] | None:
+    """Who an incoming hook posts as, and where."""
+    with database.connect() as connection:
+        credential = credentials.by_secret(connection, secret, [CredentialKind.HOOK])
+    if credential is None or not isinstance(bot := holder_of(credential), UserActor):
+        return None
+    _note_use(credential)
+    return bot, ConversationRef("id", credential.conversation_id)
+
+
 def holder_of(credential: Row[Any]) -> Actor:
     grant = Grant(credential.id, credential.expires_at and credential.expires_at.timestamp())
     if credential.operator_id:
@@ -79,7 +90,9 @@ def _identify(presented: Presented) -> Actor:
         return _from_own_token(secret, presented.is_ticket)
     if presented.is_ticket:
         raise Unauthorized("This is not a ticket. Get one from POST /v1/tickets.")
-    return _from_integrator_token(secret, claims)
+    if str(header.get("alg")).startswith("HS"):
+        return _from_integrator_token(secret, claims)
+    return _from_provider_token(secret, header.get("kid"), claims, presented.tenant)
 
 
 def _from_stored_secret(secret: str) -> Actor:
@@ -90,12 +103,16 @@ def _from_stored_secret(secret: str) -> Actor:
     if credential.expires_at and credential.expires_at <= now():
         raise tokens.expired()
     actor = holder_of(credential)
+    _note_use(credential)
+    return actor
+
+
+def _note_use(credential: Row[Any]) -> None:
     if not credential.last_used_at or now() - credential.last_used_at > _LAST_USE_PRECISION:
         with database.connect() as connection:  # one row and no other lock, so it cannot deadlock
             connection.execute(
                 update(CredentialRow).filter_by(id=credential.id).values(last_used_at=func.now())
             )
-    return actor
 
 
 def _from_own_token(token: str, is_ticket: bool) -> Actor:
@@ -129,6 +146,31 @@ def _from_integrator_token(token: str, unverified: Mapping[str, Any]) -> UserAct
     raise Unauthorized(
         f"The token is not signed with the signing secret of a tenant {quoted(slug)}."
     )
+
+
+def _from_provider_token(
+    token: str, key_id: str | None, unverified: Mapping[str, Any], named_tenant: str | None
+) -> UserActor:
+    issuer, audiences, slug = tokens.addressing(unverified)
+    with database.connect() as connection:
+        provider = identity_providers.for_token(connection, issuer, audiences, slug or named_tenant)
+        if provider is None:
+            raise Unauthorized(
+                f"No tenant accepts this token's issuer, {quoted(issuer)}, with its `aud` and "
+                "`tenant`. Set them with PUT /v1/jwks, or sign with HS256 and the signing secret."
+            )
+        tenant = tenants.by_id(connection, provider.tenant_id)
+    for key in key_sets.matching(provider.url, key_id):
+        if claims := tokens.verify(
+            token,
+            key.key,
+            [key.algorithm_name],
+            tokens.IntegratorClaims,
+            issuer=provider.issuer,
+            audience=provider.audience,
+        ):
+            return _subject_of(claims, _backend(tenant, Grant(provider.credential_id, claims.exp)))
+    raise Unauthorized("The token is not signed with a key in the tenant's JWKS.")
 
 
 def _subject_of(claims: tokens.IntegratorClaims, backend: BackendActor) -> UserActor:

@@ -1,4 +1,4 @@
-"""Issuing credentials."""
+"""Issuing and revoking credentials."""
 
 import math
 import time
@@ -6,7 +6,7 @@ import uuid
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, insert
+from sqlalchemy import Connection, delete, insert
 
 from ..core import tokens
 from ..core.actors import OperatorActor, UserActor
@@ -20,6 +20,7 @@ from ..core.credentials import (
 )
 from ..infra.environment import settings
 from ..models.credentials import CredentialRow
+from .log import Change
 
 # A ticket travels in a URL, which routers log.
 TICKET_SECONDS = 3600
@@ -34,11 +35,20 @@ def issue(connection: Connection, kind: CredentialKind, **columns: Any) -> Issue
     id_ = str(uuid.uuid4())
     if kind is CredentialKind.SIGNING_SECRET:
         secret = signing_secret(settings().secret_key, id_)
+    elif kind is CredentialKind.JWKS:
+        secret = ""  # the provider holds it
     else:
         secret = new_secret(kind)
         columns["secret_hash"] = hash_secret(secret)
     connection.execute(insert(CredentialRow).values(id=id_, kind=kind, **columns))
     return Issued(id_, secret)
+
+
+def revoke(change: Change, credential_id: str) -> None:
+    change.connection.execute(
+        delete(CredentialRow).filter_by(tenant_id=change.tenant_id, id=credential_id)
+    )
+    change.revoke(credential_id)
 
 
 def mint_token(actor: UserActor | OperatorActor, seconds: int) -> Token:

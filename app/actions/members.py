@@ -12,6 +12,7 @@ from ..core.names import ConversationRef, quoted
 from ..core.shapes import Created
 from ..infra.environment import settings
 from ..models.members import MemberRow
+from ..models.users import UserRow
 from ..queries import conversations, members
 from ..queries.conversations import Standing
 from ..queries.users import is_confined
@@ -30,14 +31,18 @@ def add(actor: TenantActor, ref: ConversationRef, user_id: str) -> Created[Membe
         group = _as_group(manage(change, actor, ref))
         if row := members.find(change.connection, actor.tenant_id, group.id, user_id):
             return Created(members.shape(row), is_new=False)
-        check_may_bring_people_in(change, actor)
-        size = change.connection.execute(select(func.count()).where(_of(change, group.id)))
-        check_size(size.scalar_one() + 1)
-        ids = list(users.named_by(change, actor, [user_id]).values())
-        admit(change, group.id, ids, owner=None)
-        data = {"conversationId": group.id, "userId": user_id}
-        change.append("member:added", data, group.id, joins=ids)
+        bring_in(change, actor, group.id, user_id)
         return Created(members.shape(_member(change, group, user_id)))
+
+
+def bring_in(change: Change, actor: TenantActor, group_id: str, user_id: str) -> None:
+    check_may_bring_people_in(change, actor)
+    size = change.connection.execute(select(func.count()).where(_of(change, group_id)))
+    check_size(size.scalar_one() + 1)
+    ids = list(users.named_by(change, actor, [user_id]).values())
+    admit(change, group_id, ids, owner=None)
+    data = {"conversationId": group_id, "userId": user_id}
+    change.append("member:added", data, group_id, joins=ids)
 
 
 def remove(actor: TenantActor, ref: ConversationRef, user_id: str) -> None:
@@ -101,11 +106,15 @@ def check_size(size: int) -> None:
 
 
 def _pass_to_longest_standing(change: Change, conversation_id: str) -> None:
-    """Otherwise a group whose owner has left could be managed only by the backend."""
+    """Otherwise a group whose owner has left could be managed only by the backend.
+
+    Bots come last, since an incoming hook can manage nothing.
+    """
     heir = change.connection.scalar(
         select(MemberRow.user_id)
+        .join(UserRow)
         .where(_of(change, conversation_id))
-        .order_by(MemberRow.joined_event_id, MemberRow.joined_at)
+        .order_by(UserRow.kind == "bot", MemberRow.joined_event_id, MemberRow.joined_at)
         .limit(1)
     )
     if heir:

@@ -11,6 +11,7 @@ from ..core.shapes import Created
 from ..core.tenants import NewTenant, Tenant, TenantChange, TenantWithSecrets
 from ..infra.database import database, transaction
 from ..models.idempotency import IdempotencyRow
+from ..models.identity_providers import IdentityProviderRow
 from ..models.tenants import TenantRow
 from ..queries import tenants
 from . import credentials
@@ -48,7 +49,7 @@ def amend(actor: AdminActor | BackendActor, slug: str, wanted: TenantChange) -> 
 
 
 def hide(actor: AdminActor, slug: str) -> str:
-    """Ends all access and frees the slug. Returns the id to purge."""
+    """Ends all access and frees the slug and the JWKS audience. Returns the id to purge."""
     tenant_id = tenants.get(actor, slug).id
     with changing(tenant_id) as change:
         change.connection.execute(
@@ -57,6 +58,7 @@ def hide(actor: AdminActor, slug: str) -> str:
         change.connection.execute(
             delete(IdempotencyRow).filter_by(tenant_id=tenant_id, caller="admin")
         )
+        change.connection.execute(delete(IdentityProviderRow).filter_by(tenant_id=tenant_id))
         change.revoke(tenant_id)
     return tenant_id
 

@@ -18,6 +18,8 @@ class CredentialKind(StrEnum):
     BOT_TOKEN = "bot_token"  # noqa: S105
     OPERATOR_TOKEN = "operator_token"  # noqa: S105
     SIGNING_SECRET = "signing_secret"  # noqa: S105
+    JWKS = "jwks"
+    HOOK = "hook"
     SIGN_IN_LINK = "sign_in_link"
     SIGN_IN = "sign_in"
 

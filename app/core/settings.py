@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from .addresses import parse_networks
 from .errors import SetupError
 from .rates import parse_rate
 
@@ -37,6 +38,7 @@ class Settings(msgspec.Struct, frozen=True, rename=_variable):
     web_concurrency: Positive = 1
     admin_key: str | None = None
     public_url: str | None = None
+    webhook_allow: str = ""
     heartbeat_seconds: Annotated[float, Meta(gt=0, le=50)] = 15.0
     max_members: Positive = 10_000
     max_feeds_per_user: Positive = 20
@@ -86,6 +88,7 @@ class Settings(msgspec.Struct, frozen=True, rename=_variable):
             "DATABASE_REPLICA_URL", settings.database_replica_url, "postgres", "postgresql"
         )
         parse_rate(settings.rate_limit)
+        parse_networks(settings.webhook_allow)
         return settings
 
 

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 from msgspec import UNSET, Meta, UnsetType
 
 from .names import Slug
+from .operators import DAY_SECONDS
 from .shapes import Reply, Request
 
 Directory = Annotated[
@@ -13,12 +14,21 @@ Directory = Annotated[
         "brings people together, and they see only those they share a conversation with."
     ),
 ]
+UnreadAfter = Annotated[
+    int,
+    Meta(
+        ge=1,
+        le=7 * DAY_SECONDS,
+        description="How long a direct message is unread before webhooks get `message:unread`.",
+    ),
+]
 
 
 class Tenant(Reply):
     id: str
     slug: str
     directory: Directory
+    unread_after_seconds: UnreadAfter
     disabled: bool
     created_at: datetime
 
@@ -41,4 +51,5 @@ class NewTenant(Request):
 
 class TenantChange(Request):
     directory: Directory | UnsetType = UNSET
+    unread_after_seconds: UnreadAfter | UnsetType = UNSET
     disabled: bool | UnsetType = UNSET

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Mapping
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import jwt
 import msgspec
@@ -11,7 +11,7 @@ import msgspec
 from .actors import OperatorActor, UserActor
 from .credentials import derive_secret
 from .errors import TokenExpired, Unauthorized
-from .names import OPERATOR_PREFIX
+from .names import OPERATOR_PREFIX, is_storable
 
 T = TypeVar("T")
 
@@ -36,6 +36,12 @@ class IntegratorClaims(msgspec.Struct):
     sub: str | int
     exp: float
     name: str | None = None
+
+
+class _Addressing(msgspec.Struct):
+    iss: str
+    aud: str | Annotated[list[str], msgspec.Meta(max_length=100)]
+    tenant: str | None = None
 
 
 def mint(
@@ -64,6 +70,20 @@ def peek(token: str) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
     except (jwt.InvalidTokenError, RecursionError):
         raise Unauthorized("The token is neither a Relay credential nor a valid JWT.") from None
     return parts["header"], parts["payload"]
+
+
+def addressing(unverified: Mapping[str, Any]) -> tuple[str, list[str], str | None]:
+    """The issuer, audiences and tenant by which an identity provider's token finds its keys."""
+    try:
+        claims = msgspec.convert(unverified, _Addressing)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise Unauthorized(
+            f"A token that is not signed with HS256 needs `iss` and `aud`: {error}."
+        ) from None
+    audiences = [claims.aud] if isinstance(claims.aud, str) else claims.aud
+    if not all(map(is_storable, (claims.iss, claims.tenant or "", *audiences))):
+        raise Unauthorized("The token's `iss`, `aud` or `tenant` contains NUL or a lone surrogate.")
+    return claims.iss, audiences, claims.tenant
 
 
 def is_own(header: Mapping[str, Any]) -> bool:

@@ -1,6 +1,6 @@
 from datetime import datetime
 
-from sqlalchemy import CheckConstraint, ForeignKey, Index
+from sqlalchemy import CheckConstraint, ForeignKey, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from .base import Id, Key, Model, Now, belongs_to
@@ -12,19 +12,28 @@ class CredentialRow(Model):
     __tablename__ = "credentials"
     __table_args__ = (
         belongs_to("users", "user_id"),
+        belongs_to("conversations", "conversation_id"),
         CheckConstraint("(tenant_id IS NULL) <> (operator_id IS NULL)"),
         Index("credentials_by_kind", "tenant_id", "kind"),
         Index("credentials_by_user", "tenant_id", "user_id"),
         Index("credentials_by_expiry", "expires_at"),
+        Index(
+            "credentials_by_conversation",
+            "tenant_id",
+            "conversation_id",
+            postgresql_where=text("conversation_id IS NOT NULL"),
+        ),
     )
 
     id: Mapped[Key]
     tenant_id: Mapped[Id | None] = mapped_column(ForeignKey("tenants.id", ondelete="CASCADE"))
     operator_id: Mapped[str | None] = mapped_column(ForeignKey("operators.id", ondelete="CASCADE"))
     user_id: Mapped[Id | None]
+    # Where a hook posts.
+    conversation_id: Mapped[Id | None]
     kind: Mapped[str]
     name: Mapped[str | None]
-    # Null for a signing secret, which is derived from `id` and SECRET_KEY.
+    # Null for a signing secret, which is derived from `id` and SECRET_KEY, and for a JWKS.
     secret_hash: Mapped[bytes | None] = mapped_column(unique=True)
     created_at: Mapped[Now]
     expires_at: Mapped[datetime | None]

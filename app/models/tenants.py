@@ -18,6 +18,7 @@ class TenantRow(Model):
     slug: Mapped[str | None] = mapped_column(unique=True)
     directory: Mapped[str] = mapped_column(server_default="open")
     disabled: Mapped[bool] = mapped_column(server_default=false())
+    unread_after_seconds: Mapped[int] = mapped_column(server_default="300")
     # The newest event that has left the log.
     floor: Mapped[Id] = mapped_column(server_default=LOWEST_ID)
     created_at: Mapped[Now]

@@ -38,6 +38,14 @@ _ONE_USERS = text(f"""
         ORDER BY id LIMIT :limit
     ) e ORDER BY id
 """)  # noqa: S608
+# The page's last row comes too, wanted or not, so that the reader can move past the others.
+_BACKENDS = text(f"""
+    WITH page AS (
+        SELECT *, to_backend AND type = ANY(:types) AS is_wanted FROM events
+        WHERE tenant_id = :tenant AND id > :after ORDER BY id LIMIT :limit)
+    SELECT {_COLUMNS}, e.created_at, e.is_wanted FROM page e
+    WHERE is_wanted OR id = (SELECT id FROM page ORDER BY id DESC LIMIT 1) ORDER BY id
+""")  # noqa: S608
 _PLACE = text("""
     SELECT relay_head(id) AS head, floor, floor = :after OR EXISTS (
         SELECT FROM events WHERE tenant_id = :tenant AND id = :after) AS is_known
@@ -99,6 +107,13 @@ def following(tenant_id: str, after: str) -> Appended:
         parameters = {"tenant": tenant_id, "after": after, "limit": PAGE_SIZE}
         rows = connection.execute(_EVERYONES, parameters).all()
     return Appended(after, list(map(shape, rows)), rows[0].created_at.timestamp() if rows else 0)
+
+
+def for_backend(tenant_id: str, after: str, types: Collection[str]) -> list[Row[Any]]:
+    """The next page of the log for a webhook: rows for `shape`, marked `is_wanted`."""
+    parameters = {"tenant": tenant_id, "after": after, "types": list(types), "limit": 100}
+    with database.connect("bulk") as connection:
+        return list(connection.execute(_BACKENDS, parameters))
 
 
 def check_cursor(connection: Connection, tenant_id: str, after: str | None) -> str:

@@ -58,6 +58,7 @@ def _shape(row: Row[Any]) -> Tenant:
         id=row.id,
         slug=row.slug,
         directory=row.directory,
+        unread_after_seconds=row.unread_after_seconds,
         disabled=row.disabled,
         created_at=row.created_at,
     )

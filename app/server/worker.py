@@ -63,8 +63,10 @@ class RelayWorker(GeventWorker):  # type: ignore[misc]
             client.sendall(head.encode() + body)
 
     def _drain(self) -> None:
+        from ..jobs.webhooks import dispatcher  # noqa: PLC0415
         from ..live.open_feeds import open_feeds  # noqa: PLC0415
 
+        dispatcher.drain()
         gevent.spawn(open_feeds.drain)
         while True:  # one idle keep-alive connection would hold the process to its last second
             gevent.sleep(_IDLE_GRACE_SECONDS)

@@ -1,0 +1,51 @@
+"""Trusting the tokens of a tenant's identity provider."""
+
+from msgspec.structs import asdict
+from sqlalchemy import func
+from sqlalchemy.dialects.postgresql import insert
+
+from ..core.actors import BackendActor
+from ..core.credentials import CredentialKind
+from ..core.errors import InvalidPayload
+from ..core.keys import Jwks
+from ..infra import key_sets
+from ..infra.outbound import Unreachable
+from ..models.identity_providers import IdentityProviderRow
+from ..queries import identity_providers
+from . import credentials
+from .log import changing
+
+
+def put(actor: BackendActor, wanted: Jwks) -> Jwks:
+    wanted = Jwks(wanted.url.strip(), wanted.issuer.strip(), wanted.audience.strip())
+    try:
+        key_sets.fetch(wanted.url)
+    except Unreachable as error:
+        raise InvalidPayload(f"The keys could not be fetched. {error}") from None
+    with changing(actor.tenant_id) as change:
+        before = identity_providers.find(change.connection, actor.tenant_id)
+        if before and Jwks(before.url, before.issuer, before.audience) == wanted:
+            return wanted
+        if before:
+            credentials.revoke(change, before.credential_id)
+        issued = credentials.issue(
+            change.connection, CredentialKind.JWKS, tenant_id=actor.tenant_id
+        )
+        statement = insert(IdentityProviderRow).values(
+            tenant_id=actor.tenant_id,
+            credential_id=issued.id,
+            # It keeps its seniority, which settles a token that has several audiences.
+            created_at=before.created_at if before else func.clock_timestamp(),
+            **asdict(wanted),
+        )
+        if not change.connection.execute(statement.on_conflict_do_nothing()).rowcount:
+            raise InvalidPayload(
+                "Another tenant has this issuer and audience. Give each an audience of its own."
+            )
+    return wanted
+
+
+def remove(actor: BackendActor) -> None:
+    with changing(actor.tenant_id) as change:
+        if provider := identity_providers.find(change.connection, actor.tenant_id):
+            credentials.revoke(change, provider.credential_id)

@@ -1,0 +1,79 @@
+from ..actions import identity_providers, keys
+from ..core.actors import BackendActor
+from ..core.keys import (
+    Jwks,
+    KeyPage,
+    KeyWithToken,
+    NewKey,
+    NewSigningSecret,
+    Rotation,
+    SigningSecrets,
+)
+from ..core.shapes import Created, ListQuery
+from ..queries import identity_providers as stored_providers
+from ..queries import keys as stored
+from .routing import Routes
+
+routes = Routes("keys")
+
+
+@routes.post("/keys")
+def create_key(actor: BackendActor, body: NewKey, key: str | None) -> Created[KeyWithToken]:
+    """Create an API key or, with `userId`, a bot token.
+
+    A user who does not exist is created as a bot.
+    """
+    return keys.create(actor, body, key)
+
+
+@routes.get("/keys")
+def list_keys(actor: BackendActor, query: ListQuery) -> KeyPage:
+    """List API keys and bot tokens, with their last use."""
+    return stored.page(actor, query)
+
+
+@routes.delete("/keys/<key_id>")
+def revoke_key(actor: BackendActor, key_id: str) -> None:
+    """Revoke an API key or a bot token.
+
+    It ends everywhere within 5 s, and so do the tokens, tickets and feeds that came from it.
+    """
+    keys.revoke(actor, key_id)
+
+
+@routes.post("/signing-secrets")
+def rotate_signing_secret(
+    actor: BackendActor, body: Rotation, key: str | None
+) -> Created[NewSigningSecret]:
+    """Replace the signing secret.
+
+    Tokens signed with an older one work until the overlap ends.
+    """
+    return keys.rotate_signing_secret(actor, body, key)
+
+
+@routes.get("/signing-secrets")
+def list_signing_secrets(actor: BackendActor) -> SigningSecrets:
+    """List the signing secrets that are still good, without their values."""
+    return stored.signing_secrets(actor)
+
+
+@routes.put("/jwks")
+def put_jwks(actor: BackendActor, body: Jwks) -> Jwks:
+    """Accept an identity provider's tokens as user tokens.
+
+    The keys are fetched at once, so a wrong URL gets 400.
+    """
+    return identity_providers.put(actor, body)
+
+
+@routes.get("/jwks")
+def get_jwks(actor: BackendActor) -> Jwks:
+    """Read the identity provider's settings."""
+    return stored_providers.get(actor)
+
+
+@routes.delete("/jwks")
+def delete_jwks(actor: BackendActor) -> None:
+    """Stop accepting the identity provider's tokens, and end their feeds."""
+    identity_providers.remove(actor)

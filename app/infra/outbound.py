@@ -1,0 +1,128 @@
+"""HTTP to URLs that tenants choose. It connects only to an address that it has just checked,
+so a name cannot resolve one way for the check and another for the request. It follows no
+redirect and uses no proxy.
+"""
+
+import socket
+import ssl
+from collections.abc import Mapping
+from functools import cache
+from http.client import HTTPConnection, HTTPException, HTTPMessage
+from typing import NamedTuple
+
+import gevent
+
+from ..core import addresses
+from ..core.errors import InvalidPayload
+from .environment import settings
+
+_MAX_REPLY_BYTES = 256 * 1024
+_RESOLVE_SECONDS = 5
+
+
+class Unreachable(Exception):
+    """Says why in words that are safe to show the tenant: none comes from the other side."""
+
+
+class Answer(NamedTuple):
+    status: int
+    headers: HTTPMessage
+    body: bytes  # cut at the limit
+
+
+class Endpoint:
+    """One URL, and a connection to it that is kept until `close`."""
+
+    def __init__(self, url: str, seconds: float, *, needs_tls: bool = False) -> None:
+        self._target = addresses.parse_url(url)
+        self._seconds = seconds
+        self._needs_tls = needs_tls
+        self._http = HTTPConnection(self._target.host, self._target.port)
+        self._http.default_port = 443 if self._target.is_tls else 80
+        self._http.auto_open = False  # it would resolve the name again, unchecked
+
+    def close(self) -> None:
+        self._http.close()
+
+    def request(self, method: str, body: bytes | None, headers: Mapping[str, str]) -> Answer:
+        """It may arrive twice. The time limit covers everything, so a trickle cannot extend it."""
+        try:
+            with gevent.Timeout(self._seconds, TimeoutError):
+                if self._http.sock:
+                    try:
+                        return self._exchange(method, body, headers)
+                    except (ConnectionError, ssl.SSLEOFError):  # it was closed while idle
+                        self.close()
+                self._connect()
+                return self._exchange(method, body, headers)
+        except (OSError, HTTPException, ValueError) as error:
+            self.close()
+            raise Unreachable(self._explain(error)) from None
+
+    def resolve(self) -> list[str]:
+        """The host's addresses, if Relay may reach every one of them."""
+        host = self._target.host
+        try:
+            with gevent.Timeout(_RESOLVE_SECONDS, TimeoutError):
+                found = socket.getaddrinfo(host, self._target.port, type=socket.SOCK_STREAM)
+        except OSError:
+            raise Unreachable(f"The host {host} does not resolve.") from None
+        resolved = [str(entry[4][0]) for entry in found]
+        allowed = addresses.parse_networks(settings().webhook_allow)
+        unlisted = [address for address in resolved if not addresses.is_listed(address, allowed)]
+        if not all(map(addresses.is_public, unlisted)):
+            raise Unreachable(
+                f"The host {host} has a private, loopback or link-local address. "
+                "Use a public one, or list its network in RELAY_WEBHOOK_ALLOW."
+            )
+        if unlisted and self._needs_tls and not self._target.is_tls:
+            raise Unreachable("Over the internet, the URL must start with https://.")
+        return resolved
+
+    def _connect(self) -> None:
+        *others, last = resolved = self.resolve()
+        for address in others:
+            try:
+                self._open(address, self._seconds / len(resolved))
+            except OSError:
+                self.close()
+            else:
+                return
+        self._open(last, self._seconds)
+
+    def _open(self, address: str, seconds: float) -> None:
+        self._http.sock = plain = socket.create_connection((address, self._target.port), seconds)
+        plain.settimeout(self._seconds)
+        plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if self._target.is_tls:
+            self._http.sock = _tls().wrap_socket(plain, server_hostname=self._target.host)
+
+    def _exchange(self, method: str, body: bytes | None, headers: Mapping[str, str]) -> Answer:
+        self._http.request(method, self._target.path, body, {"User-Agent": "Relay", **headers})
+        with self._http.getresponse() as response:
+            answer = Answer(response.status, response.headers, response.read(_MAX_REPLY_BYTES))
+            if not response.isclosed():  # the rest would be taken for the next reply
+                self.close()
+        return answer
+
+    def _explain(self, error: Exception) -> str:
+        if isinstance(error, TimeoutError):
+            return f"There was no answer within {self._seconds:g} s."
+        if isinstance(error, ssl.SSLCertVerificationError):
+            return f"The TLS certificate is not valid: {error.verify_message.rstrip('.')}."
+        if isinstance(error, OSError):
+            return f"The connection failed: {error.strerror or 'it closed without an answer'}."
+        return "The answer is not valid HTTP."
+
+
+def check(url: str) -> None:
+    """Refuses a URL that Relay may not reach, without connecting to it."""
+    try:
+        Endpoint(url, _RESOLVE_SECONDS).resolve()
+    except Unreachable as error:
+        raise InvalidPayload(str(error)) from None
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    return ssl.create_default_context()

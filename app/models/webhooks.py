@@ -1,0 +1,39 @@
+from datetime import datetime
+
+from sqlalchemy import Text, false
+from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy.orm import Mapped, mapped_column
+
+from .base import Id, Key, Model, Now, TenantKey
+
+
+class WebhookRow(Model):
+    """An endpoint and its place in the log. Its secret is derived from `id` and SECRET_KEY."""
+
+    __tablename__ = "webhooks"
+
+    tenant_id: Mapped[TenantKey]
+    id: Mapped[Key]
+    url: Mapped[str]
+    # Null for all of them, including those that a later release adds.
+    types: Mapped[list[str] | None] = mapped_column(ARRAY(Text))
+    disabled: Mapped[bool] = mapped_column(server_default=false())
+    cursor: Mapped[Id]
+    # Only the holder of the lease may move the cursor.
+    lease: Mapped[Id | None]
+    # When a process may next take it: the end of a lease, or of the wait before a retry.
+    due_at: Mapped[Now]
+    failures: Mapped[int] = mapped_column(server_default="0")
+    last_error: Mapped[str | None]
+    last_error_at: Mapped[datetime | None]
+    last_delivered_at: Mapped[datetime | None]
+    created_at: Mapped[Now]
+
+
+class UnreadScanRow(Model):
+    """The last message checked for `message:unread`, in a tenant with a webhook that wants it."""
+
+    __tablename__ = "unread_scans"
+
+    tenant_id: Mapped[TenantKey]
+    cursor: Mapped[Id]
