@@ -3,13 +3,14 @@
 from flask import Flask
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from .api import headers, health, metrics, openapi, problems, v1
+from .api import headers, health, metrics, openapi, problems, slack, v1
 from .infra.broker import broker
 from .infra.database import database, driver_url, engine_options
 from .infra.environment import settings
 from .infra.replica import replica
 from .infra.resources import folder
-from .jobs import sweeper
+from .jobs import sweeper, unread_notices
+from .jobs.webhooks import dispatcher
 from .live import operator_feed, presence_changes
 from .live.access import access
 from .live.hub import hub
@@ -37,6 +38,7 @@ def create_app() -> Flask:
         metrics.blueprint,
         openapi.blueprint,
         *api,
+        slack.blueprint,
         *pages.blueprints,
     ):
         app.register_blueprint(blueprint)
@@ -54,6 +56,8 @@ def start_background_work() -> None:
         presence_changes,
         operator_feed,
         sweeper,
+        dispatcher,
+        unread_notices,
     ):
         service.start()
 

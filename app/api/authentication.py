@@ -28,15 +28,20 @@ def identify(request: Request, allowed: tuple[type[Actor], ...], *, takes_ticket
         on_behalf_of.set("")
         actor = authenticate(_presented(request, ticket))
         access.remember(key, actor)
-    if isinstance(actor, TenantActor):
-        on_behalf_of.set(actor.tenant_id)
-        headers["relay.tenant"] = actor.tenant_slug  # for the request log
-    else:
-        on_behalf_of.set(None)
-    rate_limits.charge(actor, is_feed=takes_ticket)
+    admit(request, actor, is_feed=takes_ticket)
     if not isinstance(actor, allowed):
         raise _wrong_credential(actor, allowed)
     return actor
+
+
+def admit(request: Request, actor: Actor, *, is_feed: bool = False) -> None:
+    """Counts the request against its caller's and its tenant's shares."""
+    if isinstance(actor, TenantActor):
+        on_behalf_of.set(actor.tenant_id)
+        request.environ["relay.tenant"] = actor.tenant_slug  # for the request log
+    else:
+        on_behalf_of.set(None)
+    rate_limits.charge(actor, is_feed=is_feed)
 
 
 def _presented(request: Request, ticket: str | None) -> Presented:

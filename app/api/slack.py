@@ -14,7 +14,9 @@ from ..actions import authentication, messages
 from ..core import slack
 from ..core.errors import InvalidPayload, Refusal
 from ..core.messages import Draft
+from ..infra.database import on_behalf_of
 from . import bodies, parameters
+from .authentication import admit
 
 blueprint = Blueprint("slack", __name__)
 
@@ -28,10 +30,12 @@ _SLACK_ERRORS = {
 
 @blueprint.post("/hooks/<secret>", strict_slashes=False)
 def post_to_hook(secret: str) -> Response:
+    on_behalf_of.set("")
     hook = authentication.hook(secret)
     if hook is None:
         return _plain(404, "no_service")
     bot, conversation = hook
+    admit(request, bot)
     try:
         body = slack.render(_payload(bodies.read(request)))
     except (ValueError, RecursionError, RequestEntityTooLarge):

@@ -1,8 +1,32 @@
 """The parts of the API, in the order in which its reference lists them."""
 
-from . import conversations, events, members, messages, operators, presence, tenants, users
+from . import (
+    conversations,
+    events,
+    hooks,
+    keys,
+    members,
+    messages,
+    operators,
+    presence,
+    tenants,
+    users,
+    webhooks,
+)
 
 ROUTES = [
     module.routes
-    for module in (messages, events, conversations, members, presence, users, tenants, operators)
+    for module in (
+        messages,
+        events,
+        conversations,
+        members,
+        presence,
+        users,
+        keys,
+        hooks,
+        webhooks,
+        tenants,
+        operators,
+    )
 ]

@@ -20,7 +20,7 @@ _MINUTE, _HOUR = 60, 3600
 # Five days in all, which outlasts a long weekend.
 _RETRY_SECONDS = (
     *(2, 5, 15, _MINUTE, 5 * _MINUTE, 15 * _MINUTE, 30 * _MINUTE, _HOUR, 2 * _HOUR),
-    *[4 * _HOUR] * 29,
+    *[4 * _HOUR] * 30,
 )
 
 Types = Annotated[list[str], Meta(min_length=1, description="Event types. Null means all.")]

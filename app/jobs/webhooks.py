@@ -63,7 +63,8 @@ class Dispatcher:
 
     def _survey(self) -> None:
         # Events that arrive during the query may be for a tenant that it is about to find.
-        self._surveyed_news = news = set()
+        news: set[str] = set()
+        self._surveyed_news = news
         try:
             endpoints = webhook_leases.survey()
         finally:
