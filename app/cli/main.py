@@ -12,13 +12,19 @@ from ..core.errors import Refusal, SetupError
 _COMMANDS = [
     "dev",
     "history",
+    "hook",
+    "jwks",
+    "key",
     "migrate",
     "operator",
     "send",
     "serve",
     "sign-in-link",
+    "signing-secret",
     "tail",
     "tenant",
+    "user",
+    "webhook",
 ]
 
 

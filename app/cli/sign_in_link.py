@@ -3,9 +3,8 @@ import click
 from ..actions import authentication, sign_ins
 from ..core.actors import AdminActor, BackendActor, OperatorActor, UserActor
 from ..core.credentials import sign_in_url
-from ..infra.environment import settings
 from ..queries import tenants
-from .deployment import connected
+from .deployment import connected, origin
 
 
 @click.command("sign-in-link")
@@ -21,5 +20,4 @@ def sign_in_link(user_id: str, slug: str | None, is_operator: bool) -> None:
         if slug is not None:
             backend = BackendActor(tenant_id=tenants.get(AdminActor(), slug).id, tenant_slug=slug)
             actor = authentication.subject(backend, user_id)
-        origin = settings().public_url or f"http://127.0.0.1:{settings().port}"
-        click.echo(sign_in_url(origin.rstrip("/"), sign_ins.create_link(actor).value))
+        click.echo(sign_in_url(origin(), sign_ins.create_link(actor).value))

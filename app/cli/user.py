@@ -1,0 +1,73 @@
+import click
+
+from ..actions import authentication, credentials, users
+from ..core.credentials import NewToken
+from ..core.users import UserChange, UserQuery
+from ..queries import users as stored
+from .deployment import as_backend, json_option, print_json, print_pages, shaped, tenant_option
+
+_id_argument = click.argument("user_id", metavar="ID")
+
+
+@click.group()
+def user() -> None:
+    """Create, list and disable users, and mint their tokens."""
+
+
+@user.command()
+@_id_argument
+@click.option("--name", help="The name that others see.")
+@tenant_option
+@json_option
+def create(user_id: str, name: str | None, slug: str) -> None:
+    """Create a user, or rename one who exists."""
+    with as_backend(slug) as backend:
+        print_json(users.put(backend, user_id, shaped(UserChange, name=name)))
+
+
+@user.command("list")
+@tenant_option
+@json_option
+def list_(slug: str) -> None:
+    """Print each user as a line of JSON."""
+    with as_backend(slug) as backend:
+        print_pages(
+            lambda query: stored.directory(backend, UserQuery(query.limit, query.cursor)),
+            lambda page: page.users,
+        )
+
+
+@user.command()
+@_id_argument
+@tenant_option
+@json_option
+def disable(user_id: str, slug: str) -> None:
+    """Refuse all of a user's credentials, and keep their history."""
+    _set_disabled(slug, user_id, disabled=True)
+
+
+@user.command()
+@_id_argument
+@tenant_option
+@json_option
+def enable(user_id: str, slug: str) -> None:
+    """Undo `disable`."""
+    _set_disabled(slug, user_id, disabled=False)
+
+
+@user.command()
+@_id_argument
+@click.option("--expires-in", default=NewToken().expires_in, show_default=True, metavar="SECONDS")
+@tenant_option
+@json_option
+def token(user_id: str, expires_in: int, slug: str) -> None:
+    """Print a token for a user, who is created if need be."""
+    seconds = shaped(NewToken, expiresIn=expires_in).expires_in
+    with as_backend(slug) as backend:
+        print_json(credentials.mint_token(authentication.subject(backend, user_id), seconds))
+
+
+def _set_disabled(slug: str, user_id: str, *, disabled: bool) -> None:
+    with as_backend(slug) as backend:
+        stored.get(backend, user_id)  # otherwise a misspelt id would be created, and look done
+        print_json(users.put(backend, user_id, UserChange(disabled=disabled)))
