@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import uuid
 from functools import cached_property
 
 from app.api import openapi
@@ -33,13 +34,28 @@ class Scene:
     conversation = "general"
     user_id = "bo"
 
-    def __init__(self, url, admin_key):
-        self.admin = Caller(url, admin_key)
-        self.tenant = Tenant(url, admin_key)
+    def __init__(self, url, deployment):
+        self.admin = Caller(url, deployment.admin_key)
+        self.tenant = Tenant(url, deployment.admin_key)
         self.tenant.group("general", "ada", "bo", ownerId="ada")
         self.ada = self.tenant.user("ada")
         self.slug = self.tenant.slug
         self.message_id = self.ada.say("general", "Lunch?")["id"]
+        self.key_id = ok(self.tenant.post("/keys", {"name": "spare"}))["id"]
+        self.hook_id = ok(self.tenant.post("/conversations/general/hooks", {"name": "CI"}))["id"]
+        # The API refuses loopback here, so these two are stored directly, with Relay's own URL.
+        self.webhook_id, tenant_id = str(uuid.uuid4()), self.tenant.id
+        deployment.sql(
+            "INSERT INTO webhooks (tenant_id, id, url, cursor, disabled)"
+            " VALUES (%s, %s, %s, %s, true)",
+            *(tenant_id, self.webhook_id, url, self.message_id),
+        )
+        deployment.sql(
+            "WITH jwks AS (INSERT INTO credentials (tenant_id, id, kind)"
+            " VALUES (%s, gen_random_uuid(), 'jwks') RETURNING tenant_id, id)"
+            " INSERT INTO identity_providers SELECT tenant_id, id, %s, id, 'chat' FROM jwks",
+            *(tenant_id, url),
+        )
 
     @cached_property
     def operator_id(self):
@@ -68,5 +84,6 @@ class Scene:
         if schema is None:
             return None
         known = {"messageId": self.message_id, "memberIds": ["bo"], "url": ""}
+        known["after"] = self.message_id
         body = {name: f"w{secrets.token_hex(4)}" for name in schema["required"]}
         return body | {name: known[name] for name in known if name in schema["properties"]}

@@ -71,7 +71,7 @@ def stalled(deployment, web):
 
 @pytest.fixture
 def scene(deployment, web):
-    return Scene(web.url, deployment.admin_key)
+    return Scene(web.url, deployment)
 
 
 @pytest.fixture

@@ -42,7 +42,7 @@ def without_urls(value):
 
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_every_reply_agrees_with_the_document(deployment, web, schema, stack, name):
-    described, scene = OPERATIONS[name], Scene(web.url, deployment.admin_key)
+    described, scene = OPERATIONS[name], Scene(web.url, deployment)
     operation = schema[described["path"]][described["method"]]
     callers, real_ids = scene.callers(described), scene.path_values(described)
     session = stack.enter_context(requests.Session())
