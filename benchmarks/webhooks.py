@@ -56,7 +56,11 @@ def main(rate: int, seconds: int, workers: int) -> None:
     count = rate * seconds
     with (
         deployed() as deployment,
-        deployment.instance(RELAY_WEBHOOK_ALLOW="127.0.0.1", WEB_CONCURRENCY=str(workers)) as web,
+        deployment.instance(
+            RELAY_WEBHOOK_ALLOW="127.0.0.1",
+            RELAY_RATE_LIMIT=f"{count + 100}/second",
+            WEB_CONCURRENCY=str(workers),
+        ) as web,
         Receiver() as receiver,
         # The senders have their own process, so that they do not slow the receiver.
         ProcessPoolExecutor(1, get_context("spawn")) as senders,
