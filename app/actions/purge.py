@@ -13,8 +13,8 @@ from sqlalchemy import delete, select, text
 from ..core.errors import Unavailable
 from ..infra import presence_store
 from ..infra.database import database, transaction
-from ..models.base import db
 from ..models.conversations import ConversationRow
+from ..models.tables import all_tables
 from ..models.tenants import TenantRow
 from .log import changing
 
@@ -58,7 +58,7 @@ def conversation(tenant_id: str, conversation_id: str) -> Iterator[None]:
 def tenant(tenant_id: str) -> Iterator[None]:
     # Nothing else writes to a deleted tenant, so the lock only keeps two purges apart.
     lock = select(TenantRow.id).where(TenantRow.id == tenant_id).with_for_update(key_share=True)
-    for table in reversed(db.metadata.sorted_tables):
+    for table in reversed(all_tables().sorted_tables):
         if "tenant_id" not in table.columns:
             continue
         statement = text(f"""

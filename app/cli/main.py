@@ -11,6 +11,7 @@ from ..core.errors import Refusal, SetupError
 # before its workers fork, and the others start faster.
 _COMMANDS = [
     "dev",
+    "doctor",
     "history",
     "hook",
     "jwks",

@@ -4,16 +4,15 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import NullPool, create_engine
 
-import app.factory  # noqa: F401 (it imports every model)
 from app.infra.database import driver_url
-from app.models.base import db
+from app.models.tables import all_tables
 
 
 def test_the_models_describe_the_migrated_schema(deployment):
     engine = create_engine(driver_url(deployment.database_url), poolclass=NullPool)
 
     with engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), db.metadata) == []
+        assert compare_metadata(MigrationContext.configure(connection), all_tables()) == []
 
 
 def test_the_schema_itself_refuses_a_body_that_is_too_long(flood):

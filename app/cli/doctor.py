@@ -1,0 +1,151 @@
+"""Checks a deployment, and says how to fix what it finds."""
+
+import os
+import time
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import click
+import urllib3
+from sqlalchemy import text
+
+from ..core.errors import Refusal, SetupError
+from ..infra.database import database
+from ..infra.environment import settings
+from ..models import schema
+from .deployment import connected
+from .redis_check import redis_problem
+from .transcript import harmless
+
+_SHORTEST_SECRET = 32
+# The browser client gives up on a stream after this long, and polls instead.
+_READY_SECONDS = 3
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "warning", "problem"]
+    text: str
+
+
+@click.command()
+@click.argument("url", required=False)
+def doctor(url: str | None) -> None:
+    """Check the settings, the schema, Postgres and Redis, and the proxy in front of URL.
+
+    Given a URL where DATABASE_URL is not set, it checks only the URL.
+    """
+    checks = [] if url and not os.environ.get("DATABASE_URL") else [_deployment()]
+    if url:
+        checks.append(_through(url.rstrip("/") if "://" in url else f"https://{url.rstrip('/')}"))
+    has_problem = False
+    for findings in checks:
+        for level, found in findings:
+            colour = {"ok": "green", "warning": "yellow", "problem": "red"}[level]
+            click.echo(f"{click.style(f'{level:8}', fg=colour)}{harmless(found)}")
+            has_problem |= level == "problem"
+    if has_problem:
+        raise SystemExit(1)
+
+
+def _deployment() -> Iterator[Finding]:
+    try:
+        settings()
+    except SetupError as error:
+        yield from (Finding("problem", line) for line in str(error).splitlines())
+        return
+    yield from _settings()
+    try:
+        with connected(needs_schema=False):
+            findings = list(_postgres())
+    except (SetupError, Refusal) as error:
+        findings = [Finding("problem", " ".join(str(error).split()))]
+    yield from findings
+    problem = redis_problem()
+    yield Finding("problem", problem.advice) if problem else Finding("ok", "Redis answers.")
+
+
+def _settings() -> Iterator[Finding]:
+    yield Finding("ok", "The settings are complete.")
+    secrets = {"SECRET_KEY": settings().secret_key, "RELAY_ADMIN_KEY": settings().admin_key}
+    for name, secret in secrets.items():
+        if secret and len(secret) < _SHORTEST_SECRET:
+            yield Finding(
+                "warning", f"{name} is short enough to guess. Use `openssl rand -hex 32`."
+            )
+    if settings().workers < settings().web_concurrency:
+        yield Finding(
+            "warning",
+            f"RELAY_CONNECTIONS allows only {settings().workers} workers. Raise it if your "
+            "Postgres and Redis plans allow, or lower WEB_CONCURRENCY.",
+        )
+
+
+def _postgres() -> Iterator[Finding]:
+    with database.connect() as connection:
+        rows = connection.execute(text("SELECT name, setting FROM pg_settings"))
+        server = {row.name: row.setting for row in rows}
+        is_behind, is_newer = schema.is_behind(connection), schema.is_newer(connection)
+    yield Finding("ok", f"Postgres {server['server_version']} answers.")
+    if is_behind:
+        yield Finding("problem", "The schema is out of date. Run `relay migrate`.")
+    elif is_newer:
+        yield Finding("warning", "The schema is from a newer Relay. Upgrade this one.")
+    else:
+        yield Finding("ok", "The schema is up to date.")
+    for name in ("fsync", "synchronous_commit"):
+        if server[name] == "off":
+            yield Finding(
+                "problem",
+                f"Postgres has {name} off, so it can lose acknowledged messages. Turn it on.",
+            )
+    if server["transaction_read_only"] == "on":
+        yield Finding("problem", "This Postgres is read-only. Point DATABASE_URL at the primary.")
+    needed = settings().workers * settings().connections_per_worker
+    if needed >= int(server["max_connections"]):
+        yield Finding(
+            "warning",
+            f"One instance may use {needed} connections, and Postgres allows "
+            f"{server['max_connections']}. Lower RELAY_CONNECTIONS, or use PgBouncer.",
+        )
+
+
+def _through(url: str) -> Iterator[Finding]:
+    pool = urllib3.PoolManager(retries=False, headers={"Accept-Encoding": "gzip"})
+    try:
+        ready = pool.request("GET", f"{url}/readyz", timeout=10)
+    except urllib3.exceptions.HTTPError as error:
+        yield Finding(
+            "problem", f"{url} does not answer. Check the URL. {error.__cause__ or error}"
+        )
+        return
+    if ready.status != 200:
+        yield Finding("problem", f"{url}/readyz answers {ready.status}: {ready.data[:300]!r}")
+        return
+    yield Finding("ok", f"{url} is ready.")
+    yield _stream(pool, url)
+
+
+def _stream(pool: urllib3.PoolManager, url: str) -> Finding:
+    fallback = "Browsers will get through by long-polling, which costs more."
+    started = time.monotonic()
+    try:
+        with pool.request(
+            "GET", f"{url}/check/stream", timeout=_READY_SECONDS, preload_content=False
+        ) as reply:
+            if reply.status != 200:
+                advice = "Let text/event-stream through on /v1/stream."
+                return Finding(
+                    "problem", f"Streams are refused with {reply.status}. {advice} {fallback}"
+                )
+            is_live = b"ready" in reply.read1(decode_content=True)
+    except urllib3.exceptions.HTTPError:
+        is_live = False
+    if is_live:
+        return Finding(
+            "ok", f"Streams pass at once ({(time.monotonic() - started) * 1000:.0f} ms)."
+        )
+    return Finding(
+        "problem",
+        "A proxy holds streams back. Turn off its buffering and compression for /v1/stream "
+        f"(nginx: `proxy_buffering off; proxy_http_version 1.1;`). {fallback}",
+    )
