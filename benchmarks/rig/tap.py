@@ -14,6 +14,7 @@ class Tap(ThreadingTCPServer):
         super().__init__(("127.0.0.1", 0), _Relay)
         self.upstream_port = upstream_port
         self.port = self.server_address[1]
+        self.requests = 0
         self.marker: bytes | None = None
         self.has_lost_one = threading.Event()
 
@@ -56,6 +57,7 @@ class _Relay(BaseRequestHandler):
     def _forward_requests(self, upstream: socket.socket) -> None:
         with suppress(OSError):
             while data := self.request.recv(65536):
+                self.server.requests += 1
                 if (marker := self.server.marker) and marker in data:
                     self.server.marker, self._is_doomed = None, True
                 upstream.sendall(data)

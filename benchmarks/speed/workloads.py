@@ -1,0 +1,134 @@
+"""The loads that every server gets. Each checks that nothing was lost."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias, TypeVar
+
+from ..rig.load import Load, Reader, Senders, StreamReader, body, now
+from ..rig.meters import Stopwatch, family, memory_bytes, percentile
+from .servers import MEMBERS, Relay, Server
+
+Figures: TypeAlias = dict[str, float]
+R = TypeVar("R", bound=Reader)
+
+_SEND_SECONDS = 5
+
+
+def sends(server: Server, clients: int = 32) -> Figures:
+    numbers = itertools.count()
+
+    def requests(user: int, end: float) -> Iterator[tuple[int, bytes]]:
+        while now() < end:
+            yield (number := next(numbers)), server.send(user, body(number))
+
+    with Load(server.port) as load:
+        for seconds in (1, _SEND_SECONDS):  # the first warms up
+            watch = Stopwatch(server.processes)
+            end = now() + seconds
+            senders = Senders(load, [requests(user, end) for user in range(clients)])
+            load.run(lambda: not senders.running)  # noqa: B023
+            watch.stop()
+    if isinstance(server, Relay):
+        count = "SELECT count(*) FROM messages WHERE tenant_id = %s"
+        assert server.deployment.sql(count, server.tenant.id) == [(next(numbers),)]
+    return {
+        "rate": len(senders.latencies) / watch.seconds,
+        "p99": percentile(senders.latencies, 0.99) * 1000,
+        "generator": watch.generator_share,
+    }
+
+
+def slow_commit_sends(server: Server) -> Figures:
+    def configure(delay: int) -> None:
+        for setting in (f"commit_delay = {delay}", "commit_siblings = 0"):
+            server.deployment.sql(f"ALTER SYSTEM SET {setting}")
+        server.deployment.sql("SELECT pg_reload_conf()")
+
+    configure(2000)
+    try:
+        return sends(server)
+    finally:
+        configure(0)
+
+
+def burst(server: Server) -> Figures:
+    with Load(server.port) as load:
+        return broadcast(server, load, open_streams(server, load), count=200, senders=8)
+
+
+def steady(server: Server) -> Figures:
+    with Load(server.port) as load:
+        return broadcast(server, load, open_streams(server, load), count=100, senders=1, gap=0.1)
+
+
+def idle_memory(server: Server) -> Figures:
+    with Load(server.port) as load:
+        open_streams(server, load, range(50))  # so that what is loaded once is not counted
+        before = memory_bytes(family(server.pid))
+        readers = open_streams(server, load, range(50, MEMBERS))
+        return {"memory": (memory_bytes(family(server.pid)) - before) / len(readers) / 1024}
+
+
+def broadcast(
+    server: Server,
+    load: Load,
+    readers: Sequence[Reader],
+    *,
+    count: int,
+    senders: int,
+    gap: float = 0,
+) -> Figures:
+    requests = [
+        iter([(number, server.send(user, body(number))) for number in range(user, count, senders)])
+        for user in range(senders)
+    ]
+    watch = Stopwatch(server.processes)
+    sending = Senders(load, requests, gap)
+    load.run(lambda: load.marks >= count * len(readers) and not sending.running)
+    watch.stop()
+
+    delays = []
+    for reader in readers:
+        arrivals = list(reader.arrivals())
+        assert sorted(number for number, _ in arrivals) == list(range(count)), "lost or doubled"
+        delays += [at - sending.sent_at[number] for number, at in arrivals]
+    return {
+        "rate": len(delays) / watch.seconds,
+        "p99": percentile(delays, 0.99) * 1000,
+        "cpu": watch.cpu_seconds / len(delays) * 1e6,
+        "generator": watch.generator_share,
+    }
+
+
+def open_streams(server: Server, load: Load, users: range = range(MEMBERS)) -> list[StreamReader]:
+    readers = ramp_up(
+        load,
+        users,
+        lambda user: StreamReader(load, server.stream(user)),
+        server.answers_streams_at_once,
+    )
+    warm_up(server, load, readers)
+    return readers
+
+
+def ramp_up(load: Load, users: range, connect: Callable[[int], R], answers: bool = True) -> list[R]:
+    readers: list[R] = []
+    for start in range(0, len(users), 50):
+        batch = [connect(user) for user in users[start : start + 50]]
+        if answers:
+            load.run(lambda: all(reader.received for reader in batch))  # noqa: B023
+            assert not any(reader.received[0][1].startswith(b"HTTP/1.1 5") for reader in batch)
+        else:
+            load.run_for(0.2)
+        readers += batch
+    return readers
+
+
+def warm_up(server: Server, load: Load, readers: Sequence[Reader]) -> None:
+    """Returns when every reader is known to be listening, and their arrival is old news."""
+    load.run_for(2.5)
+    Senders(load, [iter([(0, server.send(user, "warming up"))]) for user in range(8)])
+    load.run(lambda: all(any(b"warming up" in data for _, data in r.received) for r in readers))
+    load.run_for(0.5)
+    for reader in readers:
+        reader.received.clear()
