@@ -58,6 +58,11 @@ class Instance:
     def workers(self) -> list[psutil.Process]:
         return psutil.Process(self.pid).children()
 
+    def remote_ports(self) -> list[int]:
+        """The far end of each connection that its workers have open."""
+        ends = [found.raddr for worker in self.workers() for found in worker.net_connections()]
+        return [end[1] for end in ends if end != ()]
+
     def is_up(self) -> bool:
         try:
             with urlopen(f"{self.url}/healthz", timeout=10):  # noqa: S310

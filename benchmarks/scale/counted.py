@@ -11,4 +11,6 @@ __all__ = ["app"]
 
 @app.get("/greenlets")
 def count_greenlets() -> str:
-    return str(sum(issubclass(type(thing), greenlet) and not thing.dead for thing in gc.get_objects()))
+    return str(
+        sum(issubclass(type(thing), greenlet) and not thing.dead for thing in gc.get_objects())
+    )

@@ -16,7 +16,7 @@ _SOAK_MINUTES = 10
 
 
 def soak(relay: Relay) -> Iterator[str]:
-    """About 300 clients of 1,000 users, 20 of them replaced each second, and 10 messages a second."""
+    """300 clients of 1,000 users, 20 replaced each second, and 10 messages a second."""
     relay.web.stop()
     relay.web.command[-1] = f"{__package__}.counted:app"
     relay.web.start()
@@ -92,5 +92,6 @@ def reconnect_storm(relay: Relay) -> Iterator[str]:
     times = [own[-1][1] - started for own in arrivals]
     yield (
         f"All 2,000 caught up in {max(times):.1f} s (p99 {percentile(times, 0.99):.1f} s); "
-        f"replies by status: {dict(statuses)}; slowest send meanwhile: {max(sending.latencies):.1f} s"
+        f"replies by status: {dict(statuses)}; "
+        f"slowest send meanwhile: {max(sending.latencies):.1f} s"
     )

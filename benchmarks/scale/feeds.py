@@ -3,6 +3,7 @@
 import itertools
 import random
 from collections.abc import Iterator
+from functools import partial
 
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -16,9 +17,10 @@ from ..speed.workloads import broadcast, open_streams, ramp_up, warm_up
 def connections(relay: Relay) -> Iterator[str]:
     with Load(relay.port) as load:
         broadcast(relay, load, open_streams(relay, load), count=200, senders=8)
-        ports = [c.raddr.port for c in relay.web.workers()[0].net_connections() if c.raddr]
-    postgres, redis = relay.deployment.postgres.port, relay.deployment.redis.port
-    yield f"1,000 streams use {ports.count(postgres)} Postgres and {ports.count(redis)} Redis connections"
+        ports = relay.web.remote_ports()
+    servers = (relay.deployment.postgres, relay.deployment.redis)
+    postgres, redis = (ports.count(server.port) for server in servers)
+    yield f"1,000 streams use {postgres} Postgres and {redis} Redis connections"
 
 
 def idle(relay: Relay) -> Iterator[str]:
@@ -34,13 +36,16 @@ def idle(relay: Relay) -> Iterator[str]:
         assert not any(b"presence" in data for reader in readers for _, data in reader.received)
         megabytes = memory_bytes(family(relay.pid)) / 2**20
         figures = broadcast(relay, load, readers[:MEMBERS], count=50, senders=1, gap=0.1)
-    yield f"10,000 idle streams: {watch.cpu_seconds / watch.seconds:.1%} of a core, {megabytes:.0f} MiB"
+    share = watch.cpu_seconds / watch.seconds
+    yield f"10,000 idle streams: {share:.1%} of a core, {megabytes:.0f} MiB"
     yield f"  and 10 messages a second to 1,000 of them: p99 {figures['p99']:.0f} ms"
 
 
 def polls(relay: Relay) -> Iterator[str]:
     with Load(relay.port) as load:
-        readers = ramp_up(load, range(MEMBERS), lambda user: PollReader(load, credentials(relay.tenant, user)))
+        readers = ramp_up(
+            load, range(MEMBERS), lambda user: PollReader(load, credentials(relay.tenant, user))
+        )
         for pace, count, gap in (("1 message", 20, 1.0), ("10 messages", 100, 0.1)):
             warm_up(relay, load, readers)
             load.marks = 0
@@ -99,10 +104,13 @@ def ordinary_chat(relay: Relay) -> Iterator[str]:
 def presence_storm(relay: Relay) -> Iterator[str]:
     with Load(relay.port) as load:
         readers: list[StreamReader] = []
+
+        def connect(user: int) -> None:
+            readers.append(StreamReader(load, relay.stream(user)))
+
         started = now()
         for user in range(2000):
-            opening = relay.stream(user)
-            load.later(user / 210, lambda opening=opening: readers.append(StreamReader(load, opening)))  # type: ignore[misc]
+            load.later(user / 210, partial(connect, user))
         load.run(lambda: len(readers) == 2000 and all(reader.received for reader in readers))
         seconds = now() - started
         load.run_for(3)
@@ -114,8 +122,8 @@ def presence_storm(relay: Relay) -> Iterator[str]:
     closest = min(b - a for times in frames for a, b in itertools.pairwise(times))
     assert b'"u1999"' in b"".join(data for _, data in readers[0].received)
     yield (
-        f"2,000 users connected in {seconds:.1f} s: at most {max(map(len, frames))} presence frames "
-        f"a feed, the closest two {closest:.2f} s apart"
+        f"2,000 users connected in {seconds:.1f} s: at most {max(map(len, frames))} presence "
+        f"frames a feed, the closest two {closest:.2f} s apart"
     )
 
 
@@ -142,7 +150,9 @@ def presence_delays(relay: Relay) -> Iterator[str]:
 
 def _replays(relay: Relay) -> float:
     key = {"Authorization": f"Bearer {relay.deployment.admin_key}"}
-    families = text_string_to_metric_families(http.get(f"{relay.web.url}/metrics", headers=key).text)
+    families = text_string_to_metric_families(
+        http.get(f"{relay.web.url}/metrics", headers=key).text
+    )
     return next(
         sample.value
         for family_ in families

@@ -24,7 +24,9 @@ def large_tenant(relay: Relay) -> Iterator[str]:
     fill(deployment, tenant.id, 490_000, slugs="chat")
     away_from = tenant.cursor()
     fill(deployment, tenant.id, 10_000, slugs="chat", body="rpad('~' || n || '|', 200, 'x')")
-    middle = deployment.sql("SELECT id FROM messages WHERE tenant_id = %s ORDER BY id OFFSET 750000 LIMIT 1", tenant.id)[0][0]
+    middle = deployment.sql(
+        "SELECT id FROM messages WHERE tenant_id = %s ORDER BY id OFFSET 750000 LIMIT 1", tenant.id
+    )[0][0]
 
     yield f"Inbox, 200 conversations with 1,000 unread each: {_timed(busy, '/conversations')}"
     for entry in busy.inbox():
@@ -64,7 +66,8 @@ def _timed(caller: Caller, path: str) -> str:
 
 
 def _summary(times: list[float]) -> str:
-    return f"median {statistics.median(times) * 1000:.1f} ms, p99 {percentile(times, 0.99) * 1000:.1f} ms"
+    median, p99 = statistics.median(times), percentile(times, 0.99)
+    return f"median {median * 1000:.1f} ms, p99 {p99 * 1000:.1f} ms"
 
 
 def _statements(relay: Relay, *callers: Caller) -> list[int]:

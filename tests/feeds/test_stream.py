@@ -125,7 +125,7 @@ def test_streams_hold_no_postgres_or_redis_connection(deployment, acme, ada, raw
         ada.say("all", "1")
 
         assert [(next(s)["event"], body_of(next(s))) for s in streams] == [("ready", 1)] * 150
-        ports = [c.raddr.port for c in web.workers()[0].net_connections() if c.raddr]
+        ports = web.remote_ports()
         assert ports.count(deployment.postgres.port) <= 5
         assert ports.count(deployment.redis.port) <= 4
 

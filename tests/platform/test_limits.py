@@ -102,7 +102,7 @@ def test_busy_workers_keep_to_the_budget(own_deployment, stack):
     with ThreadPoolExecutor(12) as pool:
         assert all(pool.map(work, range(48)))
 
-    ports = [c.raddr.port for worker in web.workers() for c in worker.net_connections() if c.raddr]
+    ports = web.remote_ports()
     assert len(web.workers()) == 2
     assert ports.count(own_deployment.postgres.port) <= 4
     assert ports.count(own_deployment.redis.port) <= 4
