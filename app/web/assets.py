@@ -35,6 +35,12 @@ def url_of(path: str) -> str:
     return f"/static/@{_version()}/{path}"
 
 
+@blueprint.app_template_global("modules_in")
+def module_urls(*folders: str) -> list[str]:
+    """For preloading. A browser would otherwise find each level of imports a round trip later."""
+    return [url_of(path) for path in _assets() if path.startswith(folders) and path.endswith(".js")]
+
+
 @blueprint.get("/static/@<version>/<path:path>")
 def get_versioned(version: str, path: str) -> Response:
     # During a deploy, a request may reach a process of the other release. Its file must not be

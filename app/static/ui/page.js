@@ -42,12 +42,12 @@ function enter({ holder, token }) {
   const session = new Session({ getToken });
   const chat = new Chat(session, getToken, async () => {
     await signOut(holder);
+    forgetDrafts(session.me);
     leave();
   });
 
   async function leave() {
     if (session.signal.aborted) return;
-    if (session.isReady) forgetDrafts(session.me);
     session.close();
     chat.element.remove();
     document.title = "Relay";

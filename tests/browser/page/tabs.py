@@ -3,8 +3,10 @@
 from urllib.parse import quote
 
 from benchmarks.rig.callers import ok
+from benchmarks.rig.deployment import CHECKOUT
 from benchmarks.rig.waiting import wait_for
 
+AXE = CHECKOUT / "node_modules" / "axe-core" / "axe.min.js"
 PHONE = {"viewport": {"width": 390, "height": 780}, "is_mobile": True, "has_touch": True}
 
 
@@ -25,9 +27,9 @@ def store_messages(deployment, tenant, sender_id, count):
     deployment.sql(
         """
         INSERT INTO messages (
-            tenant_id, id, conversation_id, sender_id, client_id, body, created_at)
-        SELECT tenant_id, lpad(to_hex(n), 32, '0')::uuid, %s, id, 'stored-' || n, 'message ' || n,
-               now() - (%s - n + 1) * interval '2 minutes'
+            tenant_id, id, conversation_id, sender_id, client_id, request_hash, body, created_at)
+        SELECT tenant_id, lpad(to_hex(n), 32, '0')::uuid, %s, id, 'stored-' || n, '',
+               'message ' || n, now() - (%s - n + 1) * interval '2 minutes'
         FROM users, generate_series(1, %s) n WHERE tenant_id = %s AND external_id = %s
         """,
         *(tenant.general, count, count, tenant.id, sender_id),
@@ -37,7 +39,7 @@ def store_messages(deployment, tenant, sender_id, count):
 class Tab:
     def __init__(self, page):
         self.page = page
-        self.connection = page.locator(".connection")
+        self.connection = page.locator(".connection:visible")
         self.inbox = page.get_by_role("navigation").get_by_role("link")
         self.me = page.locator(".sidebar > footer .name")
         self.title = page.locator(".conversation .title .name")
@@ -46,6 +48,7 @@ class Tab:
         self.bodies = page.locator(".message .body")
         self.delivery = page.locator(".delivery span").last
         self.composer = page.get_by_role("textbox", name="Message")
+        self.signed_out = page.get_by_role("heading", name="You are signed out")
         self.dialog = page.locator("dialog").last
 
     def follow(self, link):
@@ -65,6 +68,15 @@ class Tab:
     def pick(self, name):
         self.dialog.get_by_role("searchbox").fill(name)
         self.dialog.get_by_role("checkbox", name=name).check()
+
+    def axe_findings(self):
+        """Of any severity."""
+        if not self.page.evaluate("'axe' in window"):
+            self.page.evaluate(AXE.read_text())
+        return self.page.evaluate(
+            """async () => (await axe.run({ preload: false })).violations.flatMap(
+                ({ id, nodes }) => nodes.map(({ target }) => `${id}: ${target}`))"""
+        )
 
     def set_hidden(self, is_hidden):
         """Headless Chromium has no background tabs."""

@@ -6,6 +6,8 @@ const AT_END_PX = 4;
 export class ScrollPlace {
   /** Whether the view stays at the end as the content grows. */
   isPinned = true;
+  /** The end of an older page is no place to stay: it would race through all that follow. */
+  showsNewest = true;
   #scroller;
   #rows;
   #lastTop = 0;
@@ -59,7 +61,8 @@ export class ScrollPlace {
 
   /** Only scrolling up unpins. Content that grows also leaves the end, and must not. */
   #notice() {
-    if (this.toEnd <= AT_END_PX) this.isPinned = true;
+    if (!this.showsNewest) this.isPinned = false;
+    else if (this.toEnd <= AT_END_PX) this.isPinned = true;
     else if (this.toStart < this.#lastTop) this.isPinned = false;
     this.#lastTop = this.toStart;
   }

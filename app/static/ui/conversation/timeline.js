@@ -50,6 +50,7 @@ export class Timeline {
     this.#reading = new Reading((id) => conversation.markRead(id), signal);
     this.#scroller.addEventListener("scroll", () => this.#followScroll(), { passive: true });
     conversation.isFollowed = () => this.#place.isPinned && !document.hidden;
+    document.addEventListener("visibilitychange", () => this.#showWhatWasMissed(), { signal });
   }
 
   async showLatest() {
@@ -61,10 +62,7 @@ export class Timeline {
 
   render() {
     const { history } = this.#conversation;
-    const wasShowingNewest = !this.element.classList.contains("behind");
     this.#place.keep(() => {
-      // The end of an older page is no place to stay: it would race through all that follow.
-      if (!wasShowingNewest) this.#place.isPinned = false;
       setText(this.#start, this.#startText());
       arrange(
         this.#rows,
@@ -73,13 +71,19 @@ export class Timeline {
     });
     this.#messages.endPass();
     this.#days.endPass();
-    this.element.classList.toggle("behind", history.hasNewer);
+    this.#place.showsNewest = !history.hasNewer;
     if (history.isLoaded && !this.#hasOpened) {
       this.#hasOpened = true;
       if (this.#unreadLine.isConnected) this.#place.reveal(this.#unreadLine);
     }
     this.#followScroll();
     this.#reading.look();
+  }
+
+  /** Left at the end, a reader who comes back would have read it all without seeing it. */
+  #showWhatWasMissed() {
+    const hasMissed = this.#conversation.hasUnread && this.#unreadLine.isConnected;
+    if (hasMissed && this.#conversation.isFollowed()) this.#place.reveal(this.#unreadLine);
   }
 
   /** @param {Row} row */

@@ -1,6 +1,7 @@
 /** The signed-in page: the sidebar, and the conversation that the address names. */
 
 import { ConversationView } from "../conversation/view.js";
+import { connectionIndicator } from "../parts/connection.js";
 import { fill, h } from "../parts/dom.js";
 import { iconButton } from "../parts/icons.js";
 import { Conversation } from "../state/conversation.js";
@@ -19,8 +20,8 @@ const isPhone = matchMedia("(width < 720px)");
 const isTouch = matchMedia("(pointer: coarse)");
 
 export class Chat {
-  element = h("div", { class: "chat" });
-  #main = h("main");
+  element = h("main", { class: "chat" });
+  #pane = h("div", { class: "pane" });
   #closeConversation = new AbortController();
   #session;
   #inbox;
@@ -46,7 +47,7 @@ export class Chat {
       onNew: () => showNewConversation(this.element, me, this.#tenants),
       onSignOut: this.#onSignOut,
     });
-    fill(this.element, sidebar.element, this.#main);
+    fill(this.element, h("h1", { class: "spoken" }, "Relay"), sidebar.element, this.#pane);
     const [latest] = this.#inbox.entries;
     if (latest && !currentPlace() && !isPhone.matches)
       history.replaceState(null, "", linkTo(latest));
@@ -68,11 +69,11 @@ export class Chat {
     this.#closeConversation = new AbortController();
     const { signal } = this.#closeConversation;
     const place = currentPlace();
-    const hadFocus = this.#main.contains(document.activeElement);
+    const hadFocus = this.#pane.contains(document.activeElement);
     this.element.classList.toggle("has-conversation", place !== null);
     sidebar.select(place?.id ?? null);
     fill(
-      this.#main,
+      this.#pane,
       !place && h("p", { class: "empty" }, "Choose a conversation to read it here."),
     );
     if (!place) return hadFocus && sidebar.focus();
@@ -81,8 +82,8 @@ export class Chat {
     const show = () => {
       if (session.refusal) {
         const back = h("a", { href: "#/" }, "Back to the inbox");
-        fill(this.#main, h("p", { class: "empty" }, `${session.refusal} `, back));
-      } else if (session.isReady && !this.#main.firstChild) {
+        fill(this.#pane, h("p", { class: "empty" }, `${session.refusal} `, back));
+      } else if (session.isReady && !this.#pane.firstChild) {
         this.#open(new Conversation(session, place.id, signal));
       }
     };
@@ -94,13 +95,14 @@ export class Chat {
   #open(conversation) {
     const back = iconButton("back", "Back to the inbox", () => location.assign("#/"));
     back.classList.add("back");
-    const members = iconButton("members", "Members", () => showMembers(this.#main, conversation));
+    const members = iconButton("members", "Members", () => showMembers(this.#pane, conversation));
     members.hidden = true;
     conversation.watch(() => {
       members.hidden = conversation.entry?.kind !== "group";
     }, conversation.signal);
-    const view = new ConversationView(conversation, { before: [back], after: [members] });
-    fill(this.#main, view.element);
+    const after = [connectionIndicator(this.#session, conversation.signal), members];
+    const view = new ConversationView(conversation, { before: [back], after });
+    fill(this.#pane, view.element);
     if (!isTouch.matches) view.focus();
   }
 }

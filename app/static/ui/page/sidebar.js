@@ -35,13 +35,13 @@ export class Sidebar {
         showDialog(this.element, "You are still signed in", h("p", {}, explain(error)));
       });
     this.element = h(
-      "aside",
+      "section",
       { class: "sidebar", "aria-label": "Inbox" },
       h(
         "header",
         { class: "bar" },
         h("img", { src: new URL("../icon.svg", import.meta.url), alt: "", width: 26, height: 26 }),
-        h("h1", {}, "Relay"),
+        h("span", { class: "brand", "aria-hidden": "true" }, "Relay"),
         connectionIndicator(session, signal),
         me.canStartConversations && iconButton("compose", "New conversation", onNew),
       ),

@@ -3,12 +3,13 @@
 import { h } from "./dom.js";
 
 // A mark counts only at the edge of a word, so snake_case and 2*3*4 are left alone.
+// Its reach is bounded, or a message of nothing but opening marks would take quadratic time.
 const INLINE = new RegExp(
   [
-    /`(?<code>[^`\n]+)`/u,
+    /(?<!`)`(?<code>[^`\n]+)`(?!`)/u,
     /(?<![\p{L}\p{N}])(?<url>https?:\/\/[^\s<>"`\p{Cf}]+)/u,
-    /(?<![\p{L}\p{N}*\\])\*\*(?<bold>[^\s*](?:[^\n]*?[^\s])??)\*\*(?![\p{L}\p{N}*])/u,
-    /(?<![\p{L}\p{N}*_\\])(?<mark>[*_])(?<italic>[^\s*_](?:[^\n]*?[^\s*_])??)\k<mark>(?![\p{L}\p{N}*_])/u,
+    /(?<![\p{L}\p{N}*\\])\*\*(?<bold>[^\s*](?:[^\n]{0,400}?[^\s])??)\*\*(?![\p{L}\p{N}*])/u,
+    /(?<![\p{L}\p{N}*_\\])(?<mark>[*_])(?<italic>[^\s*_](?:[^\n]{0,400}?[^\s*_])??)\k<mark>(?![\p{L}\p{N}*_])/u,
   ]
     .map((pattern) => pattern.source)
     .join("|"),

@@ -34,7 +34,11 @@ export class Inbox extends Watched {
   }
 
   get unreadCount() {
-    return this.entries.reduce((sum, entry) => sum + entry.unreadCount, this.#unreadBeyond);
+    return this.#unreadLoaded + this.#unreadBeyond;
+  }
+
+  get #unreadLoaded() {
+    return this.entries.reduce((sum, entry) => sum + entry.unreadCount, 0);
   }
 
   showMore() {
@@ -72,7 +76,7 @@ export class Inbox extends Watched {
 
   async #countBeyond() {
     const total = this.hasMore ? (await this.#session.relay.me()).unreadCount : 0;
-    this.#unreadBeyond = Math.max(0, this.#unreadBeyond + total - this.unreadCount);
+    this.#unreadBeyond = Math.max(0, total - this.#unreadLoaded);
   }
 
   /** @param {FeedEvent} event */
@@ -117,6 +121,7 @@ export class Inbox extends Watched {
     // Only the server knows how many are left after a mark part of the way down.
     if (messageId < (entry.lastMessage?.id ?? "")) return this.#fetch(conversationId);
     Object.assign(entry, { lastReadMessageId: messageId, unreadCount: 0 });
+    await this.#countBeyond();
   }
 
   /** @param {string} id */

@@ -1,7 +1,18 @@
+/** @type {Set<EventTarget>} */
+const due = new Set();
+
+// A posted message comes after a whole burst of events, as a timer would. But a background tab
+// does not delay it, so the count in its title stays current.
+const { port1, port2 } = new MessageChannel();
+port1.onmessage = () => {
+  const changed = [...due];
+  due.clear();
+  for (const target of changed) target.dispatchEvent(new Event("change"));
+};
+
 /** State that views follow. Changes made together cause one redraw. */
 export class Watched {
   #changes = new EventTarget();
-  #isDue = false;
 
   /**
    * Calls `render` soon, and after every change.
@@ -14,16 +25,7 @@ export class Watched {
   }
 
   changed() {
-    if (this.#isDue) return;
-    this.#isDue = true;
-    // A message is a task that comes after a whole burst of events, as a timer would be,
-    // but a background tab does not delay it, so the tab's title stays current.
-    const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => {
-      port1.close();
-      this.#isDue = false;
-      this.#changes.dispatchEvent(new Event("change"));
-    };
-    port2.postMessage(null);
+    if (!due.size) port2.postMessage(null);
+    due.add(this.#changes);
   }
 }

@@ -1,0 +1,127 @@
+from playwright.sync_api import expect
+
+from benchmarks.rig.callers import Caller, ok
+from tests.browser.page.tabs import Tab, link_for
+
+
+def test_a_visitor_is_told_how_to_get_in_and_a_link_survives_a_scanner(new_context, acme, web):
+    link = link_for(acme, "ada")
+    scanner = new_context().new_page()
+    scanner.goto(link)
+    expect(scanner.get_by_role("button", name="Sign in")).to_be_enabled()
+    scanner.goto(web.url)
+    expect(scanner.get_by_text("relay sign-in-link")).to_be_visible()
+
+    ada = Tab(new_context().new_page())
+    ada.follow(link)
+    expect(ada.me).to_have_text("Ada Lovelace")
+    assert "relay_" not in ada.page.url
+    assert ada.page.evaluate("document.cookie") == ""
+
+    Tab(scanner).follow(link)
+    expect(scanner.get_by_role("alert")).to_contain_text("has expired or has been used")
+
+
+def test_two_people_chat_in_two_tabs_of_one_browser_and_stay_themselves(sign_in, web):
+    ada = sign_in("ada")
+    bo = sign_in("bo", ada.page.context)
+    ada.page.reload()
+    ada.say("Is that you?")
+    expect(bo.bodies).to_have_text(["Is that you?"])
+    bo.say("It is")
+    expect(ada.messages.locator(".name")).to_have_text(["Ada Lovelace", "Bo"])
+
+    third = Tab(ada.page.context.new_page())
+    third.page.goto(web.url)
+    third.press("Continue as Ada Lovelace")
+    expect(third.me).to_have_text("Ada Lovelace")
+
+    ada.composer.fill("A private draft")
+    ada.press("Sign out")
+    expect(third.signed_out).to_be_visible()
+    ada.page.reload()
+    expect(ada.page.get_by_role("button")).to_have_accessible_name("Continue as Bo")
+    assert "private" not in ada.page.evaluate("JSON.stringify(localStorage)")
+    expect(bo.connection).to_have_text("Live")
+
+
+def test_signing_in_again_leaves_a_persons_other_tabs_working(sign_in, bo):
+    first = sign_in("ada")
+    second = sign_in("ada", first.page.context)
+
+    first.say("Still here")
+    bo.say("general", "So I see")
+
+    for tab in (first, second):
+        expect(tab.bodies).to_have_count(2)
+
+
+def test_a_disabled_user_is_signed_out(sign_in, acme):
+    ada = sign_in("ada")
+
+    ok(acme.put("/users/ada", {"disabled": True}))
+
+    expect(ada.signed_out).to_be_visible()
+
+
+def test_another_origin_can_neither_get_a_token_nor_sign_someone_out(sign_in, web, other_web):
+    """Another port is the hardest case: it is the same site, so the browser sends the cookie."""
+    ada = sign_in("ada")
+    holder = ada.page.evaluate("sessionStorage.getItem('relay-holder')")
+    forger = ada.page.context.new_page()
+    forger.goto(f"{other_web.url}/healthz")
+
+    for path in ("/sign-in/tokens", "/sign-out"):
+        with forger.expect_response(web.url + path) as forged:
+            forger.evaluate(
+                """([url, holder]) => void fetch(url, {
+                    method: "POST", mode: "no-cors", credentials: "include",
+                    body: JSON.stringify({ holder }),
+                }).catch(() => {})""",
+                [web.url + path, holder],
+            )
+        assert forged.value.status == 403
+
+    ada.page.reload()
+    expect(ada.me).to_have_text("Ada Lovelace")
+
+
+def test_the_page_works_where_it_is_not_a_secure_context(new_context, acme, insecure, bo):
+    ada = Tab(new_context().new_page())
+    ada.follow(insecure(link_for(acme, "ada")))
+    ada.say("Plain HTTP")
+
+    expect(ada.delivery).to_have_text("Sent")
+    assert not ada.page.evaluate("isSecureContext")
+    assert bo.history("general") == ["Plain HTTP"]
+
+
+def test_an_operator_answers_across_tenants_and_is_marked_as_one(
+    sign_in, new_context, admin, acme, deployment, web
+):
+    other = type(acme)(web.url, deployment.admin_key)
+    namesake = other.user("ada")
+    token = ok(admin.post(f"/operators/{acme.slug}/tokens", {"name": "Olga"}))["token"]
+    Caller(web.url, token, {"Relay-Tenant": other.slug}).say("@ada", "Welcome")
+    ada = sign_in("ada")
+    olga = Tab(new_context().new_page())
+    olga.follow(ok(admin.post(f"/operators/{acme.slug}/sign-in-links"))["url"])
+    expect(olga.bodies).to_have_text(["Welcome"])
+
+    olga.press("New conversation")
+    olga.dialog.get_by_label("Tenant").fill(acme.slug)
+    olga.pick("Ada Lovelace")
+    olga.press("Start conversation")
+    expect(olga.title).to_have_text("Ada Lovelace")
+    olga.say("Can I help?")
+    expect(ada.row("Olga").locator(".badge")).to_have_text("Operator")
+    ada.row("Olga").click()
+    expect(ada.messages.locator(".badge")).to_have_text("Operator")
+    ada.say("Yes")
+    expect(olga.bodies).to_have_text(["Can I help?", "Yes"])
+
+    namesake.say(f"@operator:{acme.slug}", "Thanks")
+    expect(olga.inbox.locator(".tenant")).to_have_text([other.slug, acme.slug])
+    expect(olga.inbox.first.get_by_label("1 unread")).to_be_visible()
+    olga.inbox.first.click()
+    expect(olga.bodies).to_have_text(["Welcome", "Thanks"])

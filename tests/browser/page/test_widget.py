@@ -1,0 +1,135 @@
+import os
+import sys
+from contextlib import suppress
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from app.cli.local.child import Child
+from app.cli.local.ports import free_port
+from benchmarks.rig.callers import http, ok
+from benchmarks.rig.deployment import CHECKOUT
+from tests.browser.page.tabs import Tab, unread_count, wait_until_read
+
+INTRUSIVE_CSS = """
+    * { color: red !important; font: 40px serif !important; text-transform: uppercase !important; }
+    p, textarea, .message { display: none !important; }
+"""
+
+
+@pytest.fixture
+def shop(acme, web, tmp_path):
+    """The example app, started as the docs start it."""
+    port = free_port()
+    environment = os.environ | {
+        "RELAY_URL": web.url,
+        "RELAY_TENANT": acme.slug,
+        "RELAY_API_KEY": acme.token,
+        "RELAY_SIGNING_SECRET": acme.signing_secret,
+    }
+    command = [
+        sys.executable,
+        "-m",
+        "flask",
+        "--app",
+        "examples/shop/shop",
+        "run",
+        f"--port={port}",
+    ]
+    child = Child("shop", command, log=tmp_path / "shop.log", cwd=CHECKOUT, env=environment)
+    url = f"http://127.0.0.1:{port}"
+
+    def is_up():
+        with suppress(httpx.TransportError):
+            return http.get(url).is_success
+
+    child.wait_until(is_up)
+    yield url
+    child.stop()
+
+
+@pytest.fixture
+def embed(new_context, web, other_web):
+    """Puts the widget into a blank page of another origin, under the policy that the docs ask."""
+
+    def embed(user, conversation, before=""):
+        tab = Tab(new_context().new_page())
+        tab.page.goto(f"{other_web.url}/healthz")
+        tab.page.evaluate(
+            """([url, token, conversation, before]) => {
+                document.head.innerHTML = `<meta http-equiv="Content-Security-Policy"
+                    content="default-src 'none'; img-src *;
+                             script-src ${url}; connect-src ${url}">`;
+                document.body.innerHTML = `${before}<relay-chat></relay-chat>`;
+                const widget = document.querySelector("relay-chat");
+                widget.setAttribute("conversation", conversation);
+                widget.getToken = () => token;
+                return import(`${url}/widget.js`).then(() => {});
+            }""",
+            [web.url, user.token, conversation, before],
+        )
+        return tab
+
+    return embed
+
+
+def test_the_example_shop_chats_with_the_page_untouched_by_its_own_css(shop, new_context, sign_in):
+    assert http.get(f"{shop}/chat-token").status_code == 401
+    customer = Tab(new_context().new_page())
+    customer.page.goto(shop)
+    customer.press("Log in as Cy")
+    expect(customer.title).to_have_text("Order 1042")
+    assert customer.axe_findings() == []
+    customer.page.add_style_tag(content=INTRUSIVE_CSS)
+    customer.say("Where is my **teapot**?")
+
+    support = sign_in("ada")
+    expect(support.bodies).to_have_text(["Where is my teapot?"])
+    support.say("On the van")
+
+    reply = customer.timeline.get_by_text("On the van")
+    expect(reply).to_be_visible()
+    expect(reply).to_have_css("font-size", "15px")
+    expect(reply).to_have_css("text-transform", "none")
+    expect(reply).not_to_have_css("color", "rgb(255, 0, 0)")
+
+
+def test_a_widget_far_down_a_page_reads_nothing_until_it_is_scrolled_to(embed, ada, bo):
+    bo.say("general", "Down here")
+    tab = embed(ada, "general", before="<br>" * 200)
+    tab.page.clock.install()
+    expect(tab.connection).to_have_text("Live")
+    expect(tab.bodies).to_have_text(["Down here"])
+    tab.page.clock.run_for(2000)
+    bo.say("general", "Still")
+    expect(tab.bodies).to_have_count(2)
+    assert (unread_count(ada), tab.page.evaluate("scrollY")) == (2, 0)
+
+    tab.composer.scroll_into_view_if_needed()
+    wait_until_read(ada)
+
+
+def test_a_widget_starts_a_direct_conversation_and_follows_its_attribute(embed, acme, ada, cy):
+    tab = embed(ada, "@cy")
+    expect(tab.title).to_have_text("Cy")
+    tab.page.evaluate("addEventListener('keydown', (e) => e.key === '/' && e.preventDefault())")
+    tab.composer.press_sequentially("and/or\n")
+    expect(tab.delivery).to_have_text("Sent")
+    cy.say("@ada", "Both")
+    expect(tab.bodies).to_have_text(["and/or", "Both"])
+
+    tab.page.locator("relay-chat").evaluate("e => e.setAttribute('conversation', 'later')")
+    expect(tab.page.get_by_role("alert")).to_contain_text("does not exist")
+    acme.group("later", "ada", title="Later")
+    expect(tab.title).to_have_text("Later")
+
+
+def test_a_widget_says_so_when_its_user_is_refused(embed, acme, ada):
+    tab = embed(ada, "general")
+    expect(tab.connection).to_have_text("Live")
+
+    ok(acme.put("/users/ada", {"disabled": True}))
+
+    expect(tab.page.get_by_text("The chat is not available")).to_be_visible()
+    expect(tab.composer).to_have_count(0)
