@@ -48,7 +48,7 @@ class Reference:
         ]
 
     def curl(self, operation: Json) -> str:
-        """The shortest command that calls it, with a shell variable for each unknown."""
+        """A short command that calls it, with a shell variable for each unknown."""
         method = operation["method"]
         url = re.sub(r"{(\w+)}", lambda name: _variable(name[1]), operation["path"])
         if query := [each.name for each in self.parameters(operation, "query") if each.is_required]:
@@ -63,8 +63,8 @@ class Reference:
         return " \\\n  ".join([*lines, data] if data else lines)
 
     def _data(self, operation: Json) -> str | None:
-        body = operation.get("requestBody", {"required": False})
-        if not body["required"]:
+        body = operation.get("requestBody")
+        if body is None:
             return None
         if "application/json" not in body["content"]:
             return "--data-binary @FILE"
@@ -74,8 +74,14 @@ class Reference:
     def _example(self, schema: Json) -> Any:
         schema = without_null(self._resolved(schema))
         if "properties" in schema:
-            return {name: self._example(schema["properties"][name]) for name in schema["required"]}
-        return (schema.get("examples") or schema.get("enum") or ["…"])[0]
+            fields = {name: self._example(field) for name, field in schema["properties"].items()}
+            return {name: fields[name] for name in schema["required"] or _most_telling(schema)}
+        if schema.get("type") == "array":
+            return [self._example(schema["items"])]
+        plain = {"boolean": True, "integer": schema.get("default", 1)}.get(
+            schema.get("type", ""), "…"
+        )
+        return (schema.get("examples") or schema.get("enum") or [plain])[0]
 
     def _resolved(self, schema: Json) -> Json:
         return self.schemas[_name(schema)] if "$ref" in schema else schema
@@ -105,7 +111,12 @@ def prose(markdown: str) -> Markup:
 
 def label(camel_case: str) -> str:
     words = re.sub(r"([A-Z])", r" \1", camel_case).replace("_", " ")
-    return words.capitalize().replace("Api", "API")
+    return (
+        words.capitalize()
+        .replace("Api", "API")
+        .replace("jwks", "JWKS")
+        .replace("sign in", "sign-in")
+    )
 
 
 def _field(name: str, schema: Json, is_required: bool) -> Field:
@@ -121,6 +132,12 @@ def _field(name: str, schema: Json, is_required: bool) -> Field:
     if plain.get("default", "") not in ("", []):
         notes.append(f"Default `{json.dumps(plain['default'])}`.")
     return Field(name, type_of(schema), is_required, " ".join(notes).strip())
+
+
+def _most_telling(schema: Json) -> list[str]:
+    """Of a body whose fields are all optional: those with an example, or else the first."""
+    fields = schema["properties"]
+    return [name for name in fields if '"examples"' in json.dumps(fields[name])] or [*fields][:1]
 
 
 def _name(reference: Json) -> str:

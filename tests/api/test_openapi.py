@@ -1,4 +1,5 @@
 import re
+import subprocess
 
 import pytest
 import schemathesis
@@ -6,8 +7,10 @@ from flask import Response
 
 from app.api import openapi, v1
 from app.api.routing import Media, Routes
+from app.web.reference import Reference
 from benchmarks.rig.callers import http, ok
 from tests.api.operations import DOCUMENT, OPERATIONS, parameters
+from tests.interop.programs import environment
 
 SCHEMAS = DOCUMENT["components"]["schemas"]
 
@@ -77,6 +80,22 @@ def test_the_reference_shows_every_operation_and_shape_and_has_no_dead_link(web)
     anchors = re.findall(r' id="([^"]+)"', page)
     assert len(anchors) == len(set(anchors))
     assert {*OPERATIONS, *SCHEMAS} <= set(re.findall(r'href="#([^"]+)"', page)) <= set(anchors)
+
+
+def test_the_reference_has_commands_that_work(acme):
+    variables = environment(
+        RELAY_URL=acme.url,
+        API_KEY=acme.token,
+        USER_TOKEN=acme.user("ada").token,
+        CONVERSATION="general",
+    )
+    ok(acme.delete("/conversations/general"))
+
+    for name in ("createConversation", "sendMessage", "changeConversation"):
+        command = Reference(DOCUMENT).curl(OPERATIONS[name])
+        subprocess.run(["sh", "-c", f"{command} -fsS"], env=variables, check=True)
+
+    assert acme.history("general") == ["Lunch?"]
 
 
 def test_the_reference_runs_no_script_and_loads_nothing_from_outside(web):
