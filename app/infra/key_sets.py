@@ -19,7 +19,6 @@ _FRESH_SECONDS = 300
 _USABLE_SECONDS = 3600
 # Anyone can send a token with an unknown key id, and must not be able to flood the provider.
 _BETWEEN_FETCHES_SECONDS = 5
-# A symmetric key that is published is no secret.
 _PUBLIC_KEY_TYPES = ("RSA", "EC", "OKP")
 
 
@@ -38,11 +37,13 @@ def fetch(url: str) -> list[PyJWK]:
         raise Unreachable("The answer is not a JWKS. Use the provider's `jwks_uri`.") from None
     keys = []
     for key in published:
-        if key.get("kty") in _PUBLIC_KEY_TYPES and key.get("use", "sig") == "sig":
+        # Anyone could sign with a symmetric or a private key that has been published.
+        is_public = key.get("kty") in _PUBLIC_KEY_TYPES and "d" not in key
+        if is_public and key.get("use", "sig") == "sig":
             with suppress(PyJWTError, ValueError, TypeError, KeyError, NotImplementedError):
                 keys.append(PyJWK(key))
     if not keys:
-        raise Unreachable("The JWKS has no RSA, EC or OKP key for signatures.")
+        raise Unreachable("The JWKS has no public RSA, EC or OKP key for signatures.")
     return keys
 
 

@@ -117,7 +117,8 @@ def test_another_tenant_cannot_draw_a_providers_users_away(deployment, acme, adm
     [
         (Answer(302, {"Location": "/elsewhere"}), "302"),
         (Answer(body=b"<html>"), "not a JWKS"),
-        (Answer(body=b'{"keys": [{"kty": "oct", "k": "c2VjcmV0"}, {"kty": "RSA"}]}'), "no RSA"),
+        (Answer(body=b'{"keys": [{"kty": "oct", "k": "c2VjcmV0"}, {"kty": "RSA"}]}'), "no public"),
+        (Answer(body=b'{"keys": [%b]}' % ECAlgorithm.to_jwk(EC_KEY).encode()), "no public"),
     ],
 )
 def test_a_url_without_keys_is_refused_with_the_cause(acme, receiver, answer, cause):
