@@ -46,7 +46,7 @@ export async function otherMethods() {
     const echo = await getJson("/check/echo", { method }).catch(() => undefined);
     if (echo?.method !== method) refused.push(method);
   }
-  if (!refused.length) return { grade: "good", text: "All three get through." };
+  if (!refused.length) return { grade: "good", text: "PUT, PATCH and DELETE get through." };
 
   const headers = { "X-HTTP-Method-Override": "PUT" };
   const echo = await getJson("/check/echo", { method: "POST", headers }).catch(() => undefined);

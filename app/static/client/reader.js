@@ -56,7 +56,7 @@ export class Reader {
         this.#isFetching = true;
         await this.#fetchUpTo(next.after);
         this.#isFetching = false;
-        if (this.#isUnchecked || this.#isBehind(next.after, isOrdered(next.after))) continue;
+        if (this.#isUnchecked || this.#isShortOf(next.after)) continue;
       }
       this.#apply(this.#waiting.shift() ?? next);
     }
@@ -80,7 +80,7 @@ export class Reader {
         const events = page.events.filter((event) => event.id || !isOrdered(target));
         this.#apply({ after: after ?? page.cursor, cursor: page.cursor, events, reset });
         reset = undefined;
-        if (!this.#isBehind(target, isOrdered(target))) return;
+        if (!this.#isShortOf(target)) return;
         if (this.cursor === after) await backoff.wait(this.#signal);
         // The connection may have started again from a place that this target knows nothing of.
         if (this.#skipToReset()) return;
@@ -110,24 +110,28 @@ export class Reader {
       this.#emit("reset", { reason: reset });
     }
     if (followsGap) this.#emit("resume");
-    let expected = this.cursor;
     for (const event of events) {
       // A listener may have closed the client, or moved the cursor by calling `connect`.
-      if (this.#signal.aborted || this.cursor !== expected) return;
-      if (event.id && !this.#isBehind(event.id, true) && this.cursor) continue;
-      this.cursor = expected = event.id ?? expected;
+      if (this.#signal.aborted || this.#isUnchecked) return;
+      if (event.id && this.cursor && !this.#isBehind(event.id)) continue;
+      this.cursor = event.id ?? this.cursor;
       this.#emit("event", event);
     }
-    if (this.cursor !== expected || this.#isUnchecked) return;
+    if (this.#isUnchecked) return;
     if (!this.cursor || this.#isBehind(cursor)) this.cursor = place(cursor);
   }
 
   /**
-   * @param {string} cursor
-   * @param {boolean} [isComparable] False to treat any cursor as reached.
+   * Whether more polls would bring it closer. Without an order, one poll gives all that there is.
+   * @param {string} target
    */
-  #isBehind(cursor, isComparable = true) {
-    if (this.cursor === undefined || !isComparable) return false;
+  #isShortOf(target) {
+    return isOrdered(target) && this.#isBehind(target);
+  }
+
+  /** @param {string} cursor */
+  #isBehind(cursor) {
+    if (this.cursor === undefined) return false;
     return isOrdered(cursor) ? place(this.cursor) < place(cursor) : this.cursor !== cursor;
   }
 }

@@ -94,6 +94,18 @@ def test_connecting_again_with_a_cursor_goes_back_to_it(ada, bo, open_tab):
     assert tab.bodies_through("three") == ["one", "two", "two", "three"]
 
 
+def test_a_listener_may_go_back_to_a_cursor_as_soon_as_it_hears_of_a_reset(ada, bo, open_tab):
+    cursor = bo.cursor()
+    ada.say("general", "missed")
+    tab = open_tab(bo, connects=False)
+    tab.run("after => { relay.on('reset', () => relay.connect({after})) }", cursor)
+
+    tab.connect("ffffffff-ffff-7fff-bfff-ffffffffffff")
+    ada.say("general", "live")
+
+    assert tab.bodies_through("live") == ["missed", "live"]
+
+
 def test_passing_events_reach_every_tab(ada, bo, new_context, open_tab):
     profile = new_context()
     tabs = [open_tab(bo, profile) for _ in range(2)]
