@@ -3,10 +3,12 @@ import os
 import subprocess
 from pathlib import Path
 
+from benchmarks.rig.callers import ok
+
 
 def test_the_client_works_in_node_and_lets_it_exit(acme, ada):
     acme.user("auth0|a b?#%é")
-    bot = acme.user("bot").token
+    bot = ok(acme.post("/keys", {"name": "Bot", "userId": "bot"}))["token"]
     tenant = {"url": acme.url, "tokens": {"ada": ada.token, "bot": bot}}
 
     done = subprocess.run(
