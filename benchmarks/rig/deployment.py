@@ -60,8 +60,10 @@ class Instance:
 
     def remote_ports(self) -> list[int]:
         """The far end of each connection that its workers have open."""
-        ends = [found.raddr for worker in self.workers() for found in worker.net_connections()]
-        return [end[1] for end in ends if end != ()]
+        ends = [
+            tuple(found.raddr) for worker in self.workers() for found in worker.net_connections()
+        ]
+        return [port for end in ends for port in end[1:]]
 
     def is_up(self) -> bool:
         try:

@@ -42,6 +42,7 @@ def test_metrics_add_up_across_workers_and_forget_a_dead_ones_feeds(deployment, 
     assert metrics["relay_gap_repairs_total"] >= 2
     assert metrics["relay_delivery_seconds_count"] >= 2
     assert metrics["relay_pool_wait_seconds_count"] > 0
+    assert metrics["relay_webhook_lag_seconds"] >= 0
     web.workers()[0].kill()
     wait_for(lambda: "SIGKILL" in web.log.read_text())
     wait_for(lambda: scrape(web)["relay_open_feeds"] == 1)
