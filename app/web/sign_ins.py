@@ -6,7 +6,6 @@ With a single cookie, a second sign-in would turn every open tab into the new pe
 
 from contextlib import suppress
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 
 import msgspec
 from flask import Blueprint, Response, request
@@ -38,10 +37,7 @@ class SignOut(Request):
 def refuse_other_origins() -> None:
     """SameSite alone would let in a sibling subdomain, or another port."""
     if request.method == "POST" and not _is_same_origin():
-        raise Forbidden(
-            "Only Relay's own page may use a sign-in. If this is that page, set RELAY_PUBLIC_URL "
-            "to the address that browsers use."
-        )
+        raise Forbidden("Only Relay's own page may use a sign-in. Other sites use a token.")
 
 
 @blueprint.get("/sign-in")
@@ -88,9 +84,10 @@ def _end(holder: str, response: Response) -> None:
 def _is_same_origin() -> bool:
     if site := request.headers.get("Sec-Fetch-Site"):
         return site == "same-origin"
-    # Browsers send that header only to HTTPS and localhost.
-    _, _, host = (request.origin or "").partition("://")
-    return host in (request.host, urlsplit(links.origin()).netloc) and bool(host)
+    # Browsers send that header only to HTTPS and localhost, and a proxy may rewrite Host. So the
+    # page also repeats its origin in a header, which another could send only after a preflight.
+    origin = request.headers.get("Origin")
+    return origin is not None and origin in (links.origin(), request.headers.get("Relay-Origin"))
 
 
 def _cookies() -> dict[str, str]:

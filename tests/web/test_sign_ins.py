@@ -117,6 +117,7 @@ def test_a_disabled_user_gets_no_token(browser, acme):
         {},
         {"Origin": "null"},
         {"Origin": "http://other.example"},
+        {"Origin": "http://other.example", "Relay-Origin": "http://chat.example"},
         {"Sec-Fetch-Site": "same-site"},
         {"Sec-Fetch-Site": "cross-site"},
     ],

@@ -80,19 +80,25 @@ async function offer(signIns) {
 async function choice(signIn) {
   const me = await new Relay({ getToken: () => signIn.token }).me();
   const person = asPerson(me);
+  const where = me.tenant ?? "All tenants";
   const onclick = () => {
     fill(byId("choices"));
     enter(signIn);
   };
   return h(
     "button",
-    { type: "button", class: "button", "aria-label": `Continue as ${person.name}`, onclick },
+    {
+      type: "button",
+      class: "button",
+      "aria-label": `Continue as ${person.name} (${where})`,
+      onclick,
+    },
     avatar(person),
     h(
       "span",
       { class: "lines" },
       h("span", {}, ...nameAndBadge(person)),
-      h("span", { class: "detail" }, me.tenant ?? "All tenants"),
+      h("span", { class: "detail" }, where),
     ),
   );
 }

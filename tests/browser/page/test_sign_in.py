@@ -1,6 +1,8 @@
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.rig.callers import Caller, ok
+from benchmarks.rig.proxies import Nginx
 from tests.browser.page.tabs import Tab, link_for
 
 
@@ -22,7 +24,7 @@ def test_a_visitor_is_told_how_to_get_in_and_a_link_survives_a_scanner(new_conte
     expect(scanner.get_by_role("alert")).to_contain_text("has expired or has been used")
 
 
-def test_two_people_chat_in_two_tabs_of_one_browser_and_stay_themselves(sign_in, web):
+def test_two_people_chat_in_two_tabs_of_one_browser_and_stay_themselves(sign_in, acme, web):
     ada = sign_in("ada")
     bo = sign_in("bo", ada.page.context)
     ada.page.reload()
@@ -33,14 +35,14 @@ def test_two_people_chat_in_two_tabs_of_one_browser_and_stay_themselves(sign_in,
 
     third = Tab(ada.page.context.new_page())
     third.page.goto(web.url)
-    third.press("Continue as Ada Lovelace")
+    third.press(f"Continue as Ada Lovelace ({acme.slug})")
     expect(third.me).to_have_text("Ada Lovelace")
 
     ada.composer.fill("A private draft")
     ada.press("Sign out")
     expect(third.signed_out).to_be_visible()
     ada.page.reload()
-    expect(ada.page.get_by_role("button")).to_have_accessible_name("Continue as Bo")
+    expect(ada.page.get_by_role("button")).to_have_accessible_name(f"Continue as Bo ({acme.slug})")
     assert "private" not in ada.page.evaluate("JSON.stringify(localStorage)")
     expect(bo.connection).to_have_text("Live")
 
@@ -64,21 +66,31 @@ def test_a_disabled_user_is_signed_out(sign_in, acme):
     expect(ada.signed_out).to_be_visible()
 
 
-def test_another_origin_can_neither_get_a_token_nor_sign_someone_out(sign_in, web, other_web):
+@pytest.mark.parametrize("is_secure", [True, False])
+def test_another_origin_can_neither_get_a_token_nor_sign_someone_out(
+    new_context, acme, web, other_web, insecure, is_secure
+):
     """Another port is the hardest case: it is the same site, so the browser sends the cookie."""
-    ada = sign_in("ada")
+    address = str if is_secure else insecure
+    ada = Tab(new_context().new_page())
+    ada.follow(address(link_for(acme, "ada")))
+    expect(ada.me).to_have_text("Ada Lovelace")
     holder = ada.page.evaluate("sessionStorage.getItem('relay-holder')")
     forger = ada.page.context.new_page()
-    forger.goto(f"{other_web.url}/healthz")
+    forger.goto(address(f"{other_web.url}/healthz"))
 
-    for path in ("/sign-in/tokens", "/sign-out"):
-        with forger.expect_response(web.url + path) as forged:
+    for url in (address(f"{web.url}/sign-in/tokens"), address(f"{web.url}/sign-out")):
+        with forger.expect_response(lambda reply: reply.request.method == "POST") as forged:
             forger.evaluate(
-                """([url, holder]) => void fetch(url, {
-                    method: "POST", mode: "no-cors", credentials: "include",
-                    body: JSON.stringify({ holder }),
-                }).catch(() => {})""",
-                [web.url + path, holder],
+                """async ([url, holder]) => {
+                    const headers = { "Relay-Origin": location.origin };
+                    const body = JSON.stringify({ holder });
+                    for (const mode of ["cors", "no-cors"]) {
+                        const options = { method: "POST", credentials: "include", headers, body };
+                        await fetch(url, { ...options, mode }).catch(() => {});
+                    }
+                }""",
+                [url, holder],
             )
         assert forged.value.status == 403
 
@@ -86,14 +98,18 @@ def test_another_origin_can_neither_get_a_token_nor_sign_someone_out(sign_in, we
     expect(ada.me).to_have_text("Ada Lovelace")
 
 
-def test_the_page_works_where_it_is_not_a_secure_context(new_context, acme, insecure, bo):
+def test_the_page_works_over_plain_http_behind_nginx_as_installed(
+    new_context, acme, web, insecure, bo, stack
+):
+    nginx = stack.enter_context(Nginx(web.url))
     ada = Tab(new_context().new_page())
-    ada.follow(insecure(link_for(acme, "ada")))
+    ada.follow(link_for(acme, "ada").replace(web.url, insecure(nginx.url)))
     ada.say("Plain HTTP")
-
     expect(ada.delivery).to_have_text("Sent")
+    bo.say("general", "Got it")
+
+    expect(ada.bodies).to_have_text(["Plain HTTP", "Got it"])
     assert not ada.page.evaluate("isSecureContext")
-    assert bo.history("general") == ["Plain HTTP"]
 
 
 def test_an_operator_answers_across_tenants_and_is_marked_as_one(

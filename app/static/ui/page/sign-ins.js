@@ -43,7 +43,7 @@ export function explain(error) {
 async function post(path, body) {
   const reply = await fetch(path, {
     method: "POST",
-    headers: { "Content-Type": "application/json" },
+    headers: { "Content-Type": "application/json", "Relay-Origin": location.origin },
     body: JSON.stringify(body),
     signal: AbortSignal.timeout(PATIENCE_MS),
   });
