@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 from benchmarks.rig.callers import Caller, Tenant, http
-from benchmarks.rig.deployment import CHECKOUT, deployed
+from benchmarks.rig.deployment import CHECKOUT, Deployment, deployed
+from benchmarks.rig.s3 import s3_server
+from tests.storages import Storage
 
 # Commits stay visible and ordered; only surviving a power cut is given up.
 QUICK_POSTGRES = {"fsync": "off"}
@@ -56,7 +58,10 @@ def stack():
 def _no_fault_is_logged(request):
     """A background task that fails would otherwise go unseen."""
     names = [name for name in ("web", "other_web") if name in request.fixturenames]
-    logs = {(log := request.getfixturevalue(name).log): log.stat().st_size for name in names}
+    instances = [request.getfixturevalue(name) for name in names]
+    if "storage" in request.fixturenames:
+        instances.append(request.getfixturevalue("storage").web)
+    logs = {instance.log: instance.log.stat().st_size for instance in instances}
     yield
     for log, start in logs.items():
         with log.open("rb") as file:
@@ -73,6 +78,10 @@ def admin(deployment, web):
 @pytest.fixture
 def acme(deployment, web):
     """A tenant's backend. Ada owns its group `general`, Bo is in it, and Cy is not."""
+    return _new_acme(deployment, web)
+
+
+def _new_acme(deployment, web):
     tenant = Tenant(web.url, deployment.admin_key)
     tenant.general = tenant.group("general", "ada", "bo", ownerId="ada", title="General")["id"]
     return tenant
@@ -118,3 +127,26 @@ def real_data():
 def flood(deployment, acme):
     """Stores numbered messages in one commit and publishes nothing, as if the sender then died."""
     return partial(deployment.flood, acme.id)
+
+
+@pytest.fixture(scope="session")
+def _on_s3(deployment):
+    """It has its own database, since all who sweep one must see the same files."""
+    with s3_server(deployment.directory) as settings, pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            patch.delenv(name)
+        for name in settings.keys() - {"RELAY_STORAGE_URL"}:
+            patch.setenv(name, settings[name])
+        other = Deployment(deployment.directory, deployment.postgres, deployment.redis)
+        other.environment |= settings
+        other.run("migrate")
+        with other.instance() as instance:
+            yield other, instance
+
+
+@pytest.fixture(params=["folder", "s3"])
+def storage(request, deployment, web):
+    """Runs a test on each kind. Use its `deployment`, `web` and `acme` in place of the fixtures."""
+    if request.param == "s3":
+        deployment, web = request.getfixturevalue("_on_s3")
+    return Storage(request.param, deployment, web, _new_acme(deployment, web))

@@ -117,6 +117,7 @@ def _provide_settings(data_dir: Path, running: ExitStack) -> dict[str, str]:
         "REDIS_URL": lambda: running.enter_context(LocalRedis(data_dir / "redis")).url,
         "SECRET_KEY": lambda: kept_secret(data_dir / "secret-key"),
         "RELAY_ADMIN_KEY": lambda: kept_secret(data_dir / "admin-key"),
+        "RELAY_STORAGE_URL": (data_dir / "storage").as_uri,
     }
     return {name: os.environ.get(name) or supply() for name, supply in fallbacks.items()}
 

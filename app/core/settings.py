@@ -52,6 +52,8 @@ class Settings(msgspec.Struct, frozen=True, rename=_variable):
     trusted_proxies: Annotated[int, Meta(ge=0)] = 0
     metrics_key: str | None = None
     log_requests: bool = True
+    storage_url: str | None = None
+    max_attachment_mb: Positive = 25
 
     @property
     def workers(self) -> int:
@@ -87,6 +89,7 @@ class Settings(msgspec.Struct, frozen=True, rename=_variable):
         _check_scheme(
             "DATABASE_REPLICA_URL", settings.database_replica_url, "postgres", "postgresql"
         )
+        _check_storage(settings.storage_url)
         parse_rate(settings.rate_limit)
         parse_networks(settings.webhook_allow)
         return settings
@@ -96,3 +99,11 @@ def _check_scheme(name: str, url: str | None, *schemes: str) -> None:
     prefixes = tuple(f"{scheme}://" for scheme in schemes)
     if url is not None and not url.startswith(prefixes):
         raise SetupError(f"{name} must start with {' or '.join(prefixes)}.")
+
+
+def _check_storage(url: str | None) -> None:
+    if url is not None and not re.fullmatch(r"file:///.+|s3://[\w.-]+(/[^?#@]*)?", url):
+        raise SetupError(
+            "RELAY_STORAGE_URL must be file:///FOLDER, s3://BUCKET or s3://BUCKET/PREFIX. "
+            "A bucket's keys, region and endpoint go in the AWS_ variables."
+        )

@@ -80,13 +80,14 @@ class Deployment:
         self.redis = redis
         self.admin_key = secrets.token_hex(16)
         self.database_url = postgres.create_database(f"relay_{secrets.token_hex(4)}")
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith("RELAY_")}
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("RELAY_", "AWS_"))}
         self.environment = {
             **inherited,
             "DATABASE_URL": self.database_url,
             "REDIS_URL": redis.url,
             "SECRET_KEY": secrets.token_hex(32),
             "RELAY_ADMIN_KEY": self.admin_key,
+            "RELAY_STORAGE_URL": (directory / "storage").as_uri(),
             "WEB_CONCURRENCY": "1",
             "TMPDIR": str(directory),  # so that a killed instance leaves nothing behind
         }
