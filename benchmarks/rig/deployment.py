@@ -60,10 +60,8 @@ class Instance:
 
     def remote_ports(self) -> list[int]:
         """The far end of each connection that its workers have open."""
-        ends = [
-            tuple(found.raddr) for worker in self.workers() for found in worker.net_connections()
-        ]
-        return [port for end in ends for port in end[1:]]
+        ends = [found.raddr for worker in self.workers() for found in worker.net_connections()]
+        return [end[1] for end in filter(None, ends)]
 
     def is_up(self) -> bool:
         try:

@@ -104,6 +104,8 @@ class _NginxWithNchan(Nginx):
         module = Path("/usr/lib/nginx/modules/ngx_nchan_module.so")
         if not module.exists():
             raise RuntimeError("Nchan is missing: apt-get install nginx-light libnginx-mod-nchan")
+        # Nchan insists on this folder, which nginx makes only when root first starts it.
+        Path("/var/lib/nginx/body").mkdir(mode=0o700, exist_ok=True)
         return f"load_module {module};\n{super()._config()}"
 
 
