@@ -10,7 +10,7 @@ import { Session } from "./state/session.js";
 /** @import { GetToken } from "../client/credentials.js" */
 
 const RELAY_URL = import.meta.url.slice(0, import.meta.url.lastIndexOf("/static/"));
-const styles = Promise.all(["base", "parts", "conversation", "widget"].map(loadStyles));
+const styles = Promise.all(["base", "parts", "conversation", "message", "widget"].map(loadStyles));
 
 export class RelayChat extends HTMLElement {
   static observedAttributes = ["conversation", "token-url", "tenant"];
