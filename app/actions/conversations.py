@@ -6,6 +6,8 @@ from sqlalchemy import Update, delete, func, insert, select, update
 from ..core.actors import TenantActor, UserActor
 from ..core.conversations import Conversation, ConversationChange, NewConversation
 from ..core.errors import Forbidden, InvalidPayload, SlugTaken
+from ..core.events import encode
+from ..core.metadata import pack_metadata
 from ..core.names import ConversationRef, check_slug
 from ..core.shapes import Created
 from ..models.conversations import ConversationRow
@@ -18,6 +20,7 @@ from .log import Change, changing
 
 def create(actor: TenantActor, wanted: NewConversation, key: str | None) -> Created[Conversation]:
     user_ids, owner_id = _plan_members(actor, wanted)
+    pack_metadata(wanted.metadata)  # refused even if the conversation turns out to exist
     attempt = Attempt(actor, key, ("create conversation", wanted))
     with changing(actor.tenant_id) as change:
         connection = change.connection
@@ -46,10 +49,13 @@ def amend(actor: TenantActor, ref: ConversationRef, wanted: ConversationChange) 
         before = conversations.by_id(change.connection, actor.tenant_id, standing.id)
         if wanted.title is not UNSET:
             change.connection.execute(_update(change, standing.id).values(title=wanted.title))
+        if wanted.metadata is not UNSET:
+            packed = pack_metadata(wanted.metadata)
+            change.connection.execute(_update(change, standing.id).values(metadata_=packed))
         if wanted.owner_id is not UNSET:
             members.hand_over(change, standing, wanted.owner_id)
         after = conversations.by_id(change.connection, actor.tenant_id, standing.id)
-        if after != before:
+        if encode(after) != encode(before):  # as JSON, since to Python 1 equals true
             change.append("conversation:updated", after, standing.id)
     return after
 
@@ -60,7 +66,12 @@ def remove(actor: TenantActor, ref: ConversationRef) -> None:
         conversation_id = members.manage(change, actor, ref).id
         change.connection.execute(
             _update(change, conversation_id).values(
-                deleted_at=func.now(), title=None, slug=None, low_user_id=None, high_user_id=None
+                deleted_at=func.now(),
+                title=None,
+                slug=None,
+                low_user_id=None,
+                high_user_id=None,
+                metadata_=None,
             )
         )
         leavers = change.connection.scalars(
@@ -129,6 +140,7 @@ def _insert(
             kind=wanted.kind,
             title=wanted.title,
             slug=wanted.slug,
+            metadata_=pack_metadata(wanted.metadata),
             low_user_id=pair[0] if pair else None,
             high_user_id=pair[1] if pair else None,
         )

@@ -71,7 +71,9 @@ class Change:
         to_user: str | None = None,
         joins: Sequence[str] = (),
         leaves: Sequence[str] = (),
+        message_id: str | None = None,
     ) -> None:
+        """With `message_id`, `data` is that message: it is published, and never stored."""
         self._head, self._next_id = self.next_event_id(), None
         to_members = to_members and conversation_id is not None
         event = Event(
@@ -85,7 +87,8 @@ class Change:
                 conversation_id=conversation_id,
                 to_members=to_members,
                 to_user=to_user,
-                data=bytes(event.data).decode(),
+                message_id=message_id,
+                data=None if message_id else bytes(event.data).decode(),
                 joins=joins or None,
                 leaves=leaves or None,
             )

@@ -8,21 +8,22 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from ..core import mentions
 from ..core.actors import UserActor
 from ..core.conversations import not_joined
-from ..core.errors import IdempotencyConflict, Unauthorized
+from ..core.errors import IdempotencyConflict, Refusal, Unauthorized
 from ..core.events import Event, encode
-from ..core.messages import Draft, Message, check_body, check_key
+from ..core.messages import Draft, Message, check_body, check_key, parse_message_id
+from ..core.metadata import pack_metadata
 from ..core.names import ConversationRef, quoted
 from ..core.shapes import Created
-from ..infra.database import database
 from ..infra.metrics import SEND_SECONDS
 from ..queries import messages
 from . import conversations
 from .batches import Batches
 
 
-class _Send(msgspec.Struct, gc=False):
+class _Send(msgspec.Struct, gc=False, omit_defaults=True):
     sender: str
     sender_id: str
     ref_kind: str
@@ -30,43 +31,82 @@ class _Send(msgspec.Struct, gc=False):
     client_id: str
     request_hash: str
     body: str
+    reply_to: str | None = None
+    mentions: list[list[str]] | None = None
+    metadata: str | None = None
 
 
 class _Outcome(NamedTuple):
-    status: Literal["stored", "repeated", "conflict", "disabled", "not_found", "not_joined"]
+    status: Literal[
+        "stored",
+        "repeated",
+        "conflict",
+        "disabled",
+        "not_found",
+        "not_joined",
+        "no_parent",
+        "deleted_parent",
+    ]
     id: str
     conversation_id: str | None
+    # Only for a message that is more than plain text.
+    message: str | None = None
+    root_reply_count: int | None = None
 
 
 def send(actor: UserActor, ref: ConversationRef, draft: Draft) -> Created[Message]:
-    body = check_body(draft.body)
-    key = secrets.token_hex(16) if draft.client_id is None else check_key(draft.client_id)
-    request_hash = "\\x" + hashlib.blake2b(body.encode(), digest_size=16).hexdigest()
-    item = _Send(actor.id, actor.user_id, ref.kind, ref.value, key, request_hash, body)
-
+    item = _prepare(actor, ref, draft)
     started_at = time.monotonic()
     outcome, message = _sends.submit(actor.tenant_id, item)
-    if outcome.status == "not_found" and ref.kind == "peer":
+    # A conversation that is not there yet has nothing to reply to.
+    if outcome.status == "not_found" and ref.kind == "peer" and item.reply_to is None:
         conversations.open_direct(actor, ref.value)
         outcome, message = _sends.submit(actor.tenant_id, item)
     if message:
         SEND_SECONDS.observe(time.monotonic() - started_at)
         return Created(message)
+    if outcome.status == "repeated" and (earlier := messages.for_retry(actor, outcome.id)):
+        return Created(earlier, is_new=False)
+    raise _refusal(item, outcome, ref)
 
+
+def _refusal(item: _Send, outcome: _Outcome, ref: ConversationRef) -> Refusal:
     match outcome.status:
-        case "repeated":
-            with database.connect() as connection:
-                if earlier := messages.find(connection, actor.tenant_id, outcome.id):
-                    return Created(earlier, is_new=False)
         case "conflict":
-            raise IdempotencyConflict(
-                f"The key {quoted(key)} was used for a different message. Use a new key for each."
+            return IdempotencyConflict(
+                f"The key {quoted(item.client_id)} was used for a different message. "
+                "Use a new key for each."
             )
         case "disabled":
-            raise Unauthorized("The user is disabled.")
+            return Unauthorized("The user is disabled.")
         case "not_joined":
-            raise not_joined(ref)
-    raise ref.not_found()
+            return not_joined(ref)
+        case "no_parent" if item.reply_to:
+            return messages.not_found(item.reply_to)
+        case "deleted_parent" if item.reply_to:
+            return messages.deleted(item.reply_to)
+    return ref.not_found()
+
+
+def _prepare(actor: UserActor, ref: ConversationRef, draft: Draft) -> _Send:
+    body = check_body(draft.body)
+    reply_to = None if draft.reply_to is None else parse_message_id(draft.reply_to)
+    metadata = pack_metadata(draft.metadata)
+    request = body.encode()
+    if reply_to or metadata:  # no body holds NUL, so this is never another request's body
+        request += b"\0" + msgspec.json.encode((reply_to, draft.metadata), order="sorted")
+    return _Send(
+        sender=actor.id,
+        sender_id=actor.user_id,
+        ref_kind=ref.kind,
+        ref=ref.value,
+        client_id=secrets.token_hex(16) if draft.client_id is None else check_key(draft.client_id),
+        request_hash="\\x" + hashlib.blake2b(request, digest_size=16).hexdigest(),
+        body=body,
+        reply_to=reply_to,
+        mentions=mentions.candidates(body),
+        metadata=metadata,
+    )
 
 
 def _settle(
@@ -74,15 +114,23 @@ def _settle(
 ) -> tuple[tuple[_Outcome, Message | None], Event | None]:
     if outcome.status != "stored" or outcome.conversation_id is None:
         return (outcome, None), None
-    message = Message(
-        id=outcome.id,
-        client_id=item.client_id,
-        conversation_id=outcome.conversation_id,
-        sender_id=item.sender_id,
-        body=item.body,
-        created_at=at,
-    )
-    event = Event(message.id, "message:new", encode(message), message.conversation_id, True)
+    if outcome.message:
+        message = messages.decode(outcome.message)
+        shared = msgspec.structs.replace(message, root_reply_count=outcome.root_reply_count)
+    else:
+        message = shared = Message(
+            id=outcome.id,
+            client_id=item.client_id,
+            conversation_id=outcome.conversation_id,
+            sender_id=item.sender_id,
+            body=item.body,
+            created_at=at,
+            read_at=None,
+            edited_at=None,
+            deleted_at=None,
+            reply_to=None,
+        )
+    event = Event(message.id, "message:new", encode(shared), message.conversation_id, True)
     return (outcome, message), event
 
 

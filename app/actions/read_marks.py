@@ -5,9 +5,9 @@ import msgspec
 
 from ..core.actors import UserActor
 from ..core.conversations import ReadMark, not_joined
-from ..core.errors import InvalidPayload
 from ..core.events import Event, encode
-from ..core.names import ConversationRef, as_uuid, quoted
+from ..core.messages import parse_message_id
+from ..core.names import ConversationRef
 from ..queries import messages
 from .batches import Batches
 
@@ -26,13 +26,12 @@ class _Outcome(NamedTuple):
     conversation_id: str | None
     message_id: str | None
     is_told_to_members: bool | None
+    unread_count: int | None
 
 
 def mark_read(actor: UserActor, ref: ConversationRef, message_id: str) -> ReadMark:
     """Moves the caller's mark forward, never back, and returns where it now is."""
-    id_ = as_uuid(message_id)
-    if id_ is None:
-        raise InvalidPayload(f"{quoted(message_id)} is not a message id. Pass a message's `id`.")
+    id_ = parse_message_id(message_id)
     status, mark = _marks.submit(actor.tenant_id, _Mark(actor.id, actor.user_id, *ref, id_))
     if status == "not_joined":
         raise not_joined(ref)
@@ -46,10 +45,10 @@ def mark_read(actor: UserActor, ref: ConversationRef, message_id: str) -> ReadMa
 def _settle(
     item: _Mark, outcome: _Outcome, _at: datetime
 ) -> tuple[tuple[str, ReadMark | None], Event | None]:
-    status, event_id, conversation_id, message_id, is_told_to_members = outcome
+    status, event_id, conversation_id, message_id, is_told_to_members, unread_count = outcome
     if conversation_id is None or message_id is None:
         return (status, None), None
-    mark = ReadMark(conversation_id=conversation_id, user_id=item.user_id, message_id=message_id)
+    mark = ReadMark(conversation_id, item.user_id, message_id, unread_count or 0)
     if status != "moved":
         return (status, mark), None
     to_user = None if is_told_to_members else item.reader

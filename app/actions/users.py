@@ -8,6 +8,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from ..core.actors import BackendActor, TenantActor, UserKind
 from ..core.errors import Unavailable
+from ..core.metadata import pack_metadata
 from ..core.names import OPERATOR_PREFIX, check_own_user_id, check_user_id
 from ..core.users import User, UserChange
 from ..infra import presence_store
@@ -18,8 +19,11 @@ from .log import Change, changing
 
 def put(actor: BackendActor, user_id: str, wanted: UserChange) -> User:
     check_own_user_id(user_id)
+    fields = wanted.given()
+    if "metadata" in fields:
+        fields["metadata"] = pack_metadata(fields["metadata"])
     with changing(actor.tenant_id) as change:
-        row = upsert(change, user_id, **wanted.given())
+        row = upsert(change, user_id, **fields)
         if row.disabled:
             change.revoke(row.id)
     if row.disabled:
@@ -34,7 +38,8 @@ def upsert(change: Change, user_id: str, kind: UserKind = "person", **fields: An
     if all(getattr(row, name) == value for name, value in fields.items()):
         return row
     statement = update(UserRow).where(UserRow.tenant_id == change.tenant_id, UserRow.id == row.id)
-    return change.connection.execute(statement.values(fields).returning(UserRow)).one()
+    values = {UserRow.__table__.c[name]: value for name, value in fields.items()}
+    return change.connection.execute(statement.values(values).returning(UserRow)).one()
 
 
 def named_by(change: Change, actor: TenantActor, user_ids: Sequence[str]) -> dict[str, str]:

@@ -45,7 +45,7 @@ def get_conversation(actor: TenantActor, conversation: ConversationRef) -> Inbox
 def change_conversation(
     actor: TenantActor, conversation: ConversationRef, body: ConversationChange
 ) -> Conversation:
-    """Retitle a conversation, or hand it to another owner."""
+    """Change a conversation's title, metadata or owner."""
     return conversations.amend(actor, conversation, body)
 
 

@@ -3,6 +3,7 @@
 import codecs
 from encodings import normalize_encoding
 from encodings.aliases import aliases
+from typing import Any
 from urllib.parse import parse_qsl
 
 import msgspec
@@ -75,7 +76,17 @@ def _from_form(text: str, charset: str) -> Draft:
         raise _not_text(charset) from None
     # `--data-urlencode body@file` encodes the file's byte-order mark with the rest.
     fields = [(name, value.removeprefix(codecs.BOM_UTF8.decode())) for name, value in fields]
-    return parameters.convert(fields, Draft, "form")
+    return parameters.convert([_typed(*field) for field in fields], Draft, "form")
+
+
+def _typed(name: str, value: str) -> tuple[str, Any]:
+    """A form has only text, so it gives `metadata` as JSON."""
+    if name != "metadata":
+        return name, value
+    try:
+        return name, bodies.decode_json(value.encode(errors="surrogatepass"), dict[str, Any])
+    except InvalidPayload:
+        raise InvalidPayload("The form's metadata must be a JSON object, without NUL.") from None
 
 
 def _not_text(charset: str) -> InvalidPayload:

@@ -1,9 +1,10 @@
-from ..actions import messages, read_marks
+from ..actions import edits, messages, reactions, read_marks
 from ..core.actors import TenantActor, UserActor
 from ..core.conversations import NewReadMark, ReadMark
 from ..core.errors import InvalidPayload
-from ..core.messages import Draft, HistoryQuery, Message, MessagePage
+from ..core.messages import Draft, HistoryQuery, Message, MessageChange, MessagePage
 from ..core.names import ConversationRef
+from ..core.reactions import Reaction
 from ..core.shapes import Created
 from ..queries import messages as stored
 from .routing import Routes
@@ -38,6 +39,42 @@ def get_history(
 def get_message(actor: TenantActor, message_id: str) -> Message:
     """Read a message."""
     return stored.get(actor, message_id)
+
+
+@routes.patch("/messages/<message_id>")
+def edit_message(actor: UserActor, message_id: str, body: MessageChange) -> Message:
+    """Edit one's own message.
+
+    Fields that are left out keep their values. The old text is not kept.
+    """
+    return edits.edit(actor, message_id, body)
+
+
+@routes.delete("/messages/<message_id>")
+def delete_message(actor: TenantActor, message_id: str) -> Message:
+    """Delete a message, as its sender, the group's owner or the backend.
+
+    The reply is the tombstone that keeps its place.
+    """
+    return edits.delete(actor, message_id)
+
+
+@routes.get("/messages/<message_id>/replies")
+def get_replies(actor: TenantActor, message_id: str, query: HistoryQuery) -> MessagePage:
+    """Read a page of the replies in a message's thread, as history is paged."""
+    return stored.replies(actor, message_id, query)
+
+
+@routes.put("/messages/<message_id>/reactions/<emoji>")
+def add_reaction(actor: UserActor, message_id: str, emoji: str) -> Created[Reaction]:
+    """React to a message."""
+    return reactions.add(actor, message_id, emoji)
+
+
+@routes.delete("/messages/<message_id>/reactions/<emoji>")
+def remove_reaction(actor: UserActor, message_id: str, emoji: str) -> Reaction:
+    """Take a reaction back, if it is there."""
+    return reactions.remove(actor, message_id, emoji)
 
 
 @routes.put("/conversations/<conversation>/read")

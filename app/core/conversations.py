@@ -6,6 +6,7 @@ from msgspec import UNSET, Meta, UnsetType
 from .actors import UserKind
 from .errors import NotJoined
 from .messages import Message
+from .metadata import Metadata
 from .names import ConversationRef, Label, Slug, UserId, quoted
 from .shapes import Reply, Request
 from .users import User
@@ -27,6 +28,7 @@ class Conversation(Reply):
         list[str] | None, Meta(description="The two people in a direct conversation.")
     ]
     created_at: datetime
+    metadata: Metadata | None
 
 
 class InboxEntry(Conversation):
@@ -36,7 +38,12 @@ class InboxEntry(Conversation):
     peer: Annotated[User | None, Meta(description="The other person in a direct conversation.")]
     last_message: Message | None
     last_read_message_id: str | None
+    joined_event_id: Annotated[str | None, Meta(description="No message before this is unread.")]
     unread_count: Annotated[int, Meta(le=MAX_UNREAD_COUNT)]
+    mention_count: Annotated[
+        int, Meta(le=MAX_UNREAD_COUNT, description="Unread messages that mention the caller.")
+    ]
+    mention_ids: Annotated[list[str], Meta(description="Up to 100 of those, newest first.")]
 
 
 class Inbox(Reply):
@@ -53,6 +60,7 @@ class NewConversation(Request):
     slug: Slug | None = None
     member_ids: list[UserId] = []  # noqa: RUF012 (msgspec copies it)
     owner_id: UserId | None = None
+    metadata: Metadata | None = None
 
 
 class ConversationChange(Request):
@@ -60,6 +68,7 @@ class ConversationChange(Request):
     owner_id: Annotated[UserId, Meta(description="Hands the group to a member.")] | UnsetType = (
         UNSET
     )
+    metadata: Metadata | UnsetType | None = UNSET
 
 
 class Member(Reply):
@@ -80,10 +89,11 @@ class NewReadMark(Request):
     message_id: str
 
 
-class ReadMark(Reply):
+class ReadMark(Reply, omit_defaults=True):
     conversation_id: str
     user_id: str
     message_id: str
+    unread_count: Annotated[int, Meta(description="What is still unread, if anything is.")] = 0
 
 
 def not_joined(ref: ConversationRef) -> NotJoined:

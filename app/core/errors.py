@@ -45,6 +45,10 @@ class SlugTaken(Refusal):
     status, code = 409, "slug_taken"
 
 
+class MessageDeleted(Refusal):
+    status, code = 409, "message_deleted"
+
+
 class CursorExpired(Refusal):
     status, code = 410, "cursor_expired"
 

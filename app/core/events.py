@@ -12,6 +12,10 @@ from .shapes import Query, Reply
 
 DURABLE_TYPES = (
     "message:new",
+    "message:updated",
+    "message:deleted",
+    "reaction:added",
+    "reaction:removed",
     "read:updated",
     "conversation:new",
     "conversation:updated",
@@ -20,6 +24,8 @@ DURABLE_TYPES = (
     "member:removed",
 )
 PASSING_TYPES = ("presence:changed", "typing", "inbox:changed")
+# After one of these, a copy of an earlier event may hold text that is gone from the database.
+RETRACTING_TYPES = frozenset({"message:updated", "message:deleted", "user:deleted"})
 
 # Heroku's router gives up on a request that is silent for 30 s.
 MAX_POLL_SECONDS = 25

@@ -1,25 +1,43 @@
 from datetime import datetime
 from typing import Annotated
 
-from msgspec import Meta
+from msgspec import UNSET, Meta, UnsetType
 
 from .errors import InvalidPayload
-from .names import is_storable
+from .metadata import Metadata
+from .names import as_uuid, is_storable, quoted
 from .shapes import PageQuery, Reply, Request
 
 MAX_BODY_CHARACTERS = 4000
 MAX_KEY_CHARACTERS = 255
 
+Body = Annotated[str, Meta(description="1 to 4,000 code points.", examples=["Lunch?"])]
 
-class Message(Reply):
+
+class Message(Reply, omit_defaults=True):
+    """The fields after `replyTo` are left out while they are empty."""
+
     id: str
     client_id: str
     conversation_id: str
     sender_id: str
-    body: str
+    body: Annotated[str | None, Meta(description="Null once it is deleted.")]
     created_at: datetime
     read_at: Annotated[
         datetime | None, Meta(description="When the other person in a direct conversation read it.")
+    ]
+    edited_at: datetime | None
+    deleted_at: datetime | None
+    reply_to: Annotated[str | None, Meta(description="The root of the thread that it is in.")]
+    reply_count: Annotated[int, Meta(description="Its replies that are not deleted.")] = 0
+    mentions: Annotated[list[str], Meta(description="The members whom it mentions.")] = []  # noqa: RUF012
+    reactions: Annotated[dict[str, int], Meta(description="A count for each emoji.")] = {}  # noqa: RUF012
+    my_reactions: Annotated[
+        list[str], Meta(description="The caller's own. Not in events or the inbox.")
+    ] = []  # noqa: RUF012
+    metadata: Metadata | None = None
+    root_reply_count: Annotated[
+        int | None, Meta(description="Only in an event about a reply: its root's `replyCount`.")
     ] = None
 
 
@@ -39,8 +57,15 @@ class MessagePage(Reply):
 
 
 class Draft(Request):
-    body: Annotated[str, Meta(description="1 to 4,000 code points.", examples=["Lunch?"])]
+    body: Body
     client_id: Annotated[str, Meta(description="The same as `Idempotency-Key`.")] | None = None
+    reply_to: Annotated[str, Meta(description="A message of this conversation.")] | None = None
+    metadata: Metadata | None = None
+
+
+class MessageChange(Request):
+    body: Body | UnsetType = UNSET
+    metadata: Metadata | UnsetType | None = UNSET
 
 
 class HistoryQuery(PageQuery):
@@ -60,6 +85,13 @@ def check_body(body: str) -> str:
     if not is_storable(body):
         raise InvalidPayload("The body contains NUL or a lone surrogate. Remove it.")
     return body
+
+
+def parse_message_id(text: str) -> str:
+    message_id = as_uuid(text)
+    if message_id is None:
+        raise InvalidPayload(f"{quoted(text)} is not a message id. Pass a message's `id`.")
+    return message_id
 
 
 def check_key(key: str) -> str:

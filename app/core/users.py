@@ -4,6 +4,7 @@ from typing import Annotated
 from msgspec import UNSET, Meta, UnsetType
 
 from .actors import UserKind
+from .metadata import Metadata
 from .names import Label
 from .shapes import ListQuery, Reply, Request
 
@@ -14,6 +15,7 @@ class User(Reply):
     kind: UserKind
     disabled: bool
     created_at: datetime
+    metadata: Metadata | None
 
 
 class Me(User):
@@ -30,6 +32,7 @@ class UserPage(Reply):
 class UserChange(Request):
     name: Label | UnsetType | None = UNSET
     disabled: bool | UnsetType = UNSET
+    metadata: Metadata | UnsetType | None = UNSET
 
 
 class UserQuery(ListQuery):

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 
-from ..core.events import Event
+from ..core.events import RETRACTING_TYPES, Event
 
 _MOST_EVENTS = 2000
 _MOST_BYTES = 1 << 20
@@ -22,6 +22,10 @@ class Ring:
         self.head = events[-1].id or self.head
         while len(self._events) > _MOST_EVENTS or self._bytes > _MOST_BYTES:
             self._drop_oldest()
+        # Whoever is further back replays from Postgres, which no longer has the old text.
+        for event in events:
+            if event.type in RETRACTING_TYPES and event.id:
+                self.drop_through(event.id)
 
     def after(self, cursor: str) -> list[Event] | None:
         """None if `cursor` is not one of the ring's own places."""

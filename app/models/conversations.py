@@ -1,7 +1,7 @@
 from datetime import datetime
 
 from sqlalchemy import CheckConstraint, Index, text
-from sqlalchemy.orm import Mapped
+from sqlalchemy.orm import Mapped, mapped_column
 
 from .base import Id, Key, Model, Now, TenantKey
 
@@ -42,3 +42,4 @@ class ConversationRow(Model):
     high_user_id: Mapped[Id | None]
     created_at: Mapped[Now]
     deleted_at: Mapped[datetime | None]
+    metadata_: Mapped[str | None] = mapped_column("metadata")

@@ -1,9 +1,10 @@
 from datetime import datetime
 
-from sqlalchemy import CheckConstraint, Index, UniqueConstraint
-from sqlalchemy.orm import Mapped
+from sqlalchemy import CheckConstraint, Index, UniqueConstraint, text
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
+from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import Id, Key, Model, Now, belongs_to
+from .base import ID, Id, Key, Model, Now, belongs_to
 
 
 class MessageRow(Model):
@@ -13,13 +14,20 @@ class MessageRow(Model):
         belongs_to("users", "sender_id"),
         UniqueConstraint("tenant_id", "sender_id", "client_id"),
         CheckConstraint("char_length(body) BETWEEN 1 AND 4000", name="messages_body_length"),
-        # With the sender in it, an unread count need not visit the table.
+        # With these two columns in it, an unread count need not visit the table.
         Index(
             "messages_history",
             "tenant_id",
             "conversation_id",
             "id",
-            postgresql_include=["sender_id"],
+            postgresql_include=["sender_id", "deleted_at"],
+        ),
+        Index(
+            "messages_threads",
+            "tenant_id",
+            "reply_to",
+            "id",
+            postgresql_where=text("reply_to IS NOT NULL"),
         ),
     )
 
@@ -29,7 +37,17 @@ class MessageRow(Model):
     conversation_id: Mapped[Id]
     sender_id: Mapped[Id]
     client_id: Mapped[str]
-    request_hash: Mapped[bytes]
-    body: Mapped[str]
+    # Of the request that sent it, whatever the edits since. A tombstone has none.
+    request_hash: Mapped[bytes | None]
+    body: Mapped[str | None]
     created_at: Mapped[Now]
     read_at: Mapped[datetime | None]
+    edited_at: Mapped[datetime | None]
+    deleted_at: Mapped[datetime | None]
+    # The root of its thread. It is no foreign key, since a root may be archived first.
+    reply_to: Mapped[Id | None]
+    # These three repeat what other rows say, so that showing a message reads only this one.
+    reply_count: Mapped[int] = mapped_column(server_default="0")
+    mentions: Mapped[list[str] | None] = mapped_column(ARRAY(ID))
+    reactions: Mapped[dict[str, int] | None] = mapped_column(JSONB)
+    metadata_: Mapped[str | None] = mapped_column("metadata")

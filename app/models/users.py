@@ -19,3 +19,4 @@ class UserRow(Model):
     kind: Mapped[str] = mapped_column(server_default="person")
     disabled: Mapped[bool] = mapped_column(server_default=false())
     created_at: Mapped[Now]
+    metadata_: Mapped[str | None] = mapped_column("metadata")

@@ -18,11 +18,18 @@ PAGE_SIZE = 500
 
 _COLUMNS = """
     e.id, e.type, e.conversation_id, e.to_members, e.to_user, e.joins, e.leaves, e.data,
-    (SELECT relay_message_json(m) FROM messages m
-     WHERE m.tenant_id = :tenant AND m.id = e.message_id) AS message
+    shown.message, shown.root_reply_count
+"""
+# The LIMIT keeps it a probe for each event, whatever the planner believes.
+_WITH_MESSAGE = """
+    LEFT JOIN LATERAL (
+        SELECT relay_message_json(m) AS message, CASE WHEN m.reply_to IS NOT NULL
+               THEN relay_root_reply_count(m) END AS root_reply_count
+        FROM messages m WHERE m.tenant_id = :tenant AND m.id = e.message_id LIMIT 1
+    ) shown ON true
 """
 _EVERYONES = text(f"""
-    SELECT e.created_at, {_COLUMNS} FROM events e
+    SELECT e.created_at, {_COLUMNS} FROM events e {_WITH_MESSAGE}
     WHERE tenant_id = :tenant AND id > :after ORDER BY id LIMIT :limit
 """)  # noqa: S608
 # A union of index ranges: an OR would read the whole log for a quiet user.
@@ -36,14 +43,14 @@ _ONE_USERS = text(f"""
         (SELECT * FROM events WHERE tenant_id = :tenant AND to_user = :user AND id > :after
          ORDER BY id LIMIT :limit)
         ORDER BY id LIMIT :limit
-    ) e ORDER BY id
+    ) e {_WITH_MESSAGE} ORDER BY id
 """)  # noqa: S608
 # The page's last row comes too, wanted or not, so that the reader can move past the others.
 _BACKENDS = text(f"""
     WITH page AS (
         SELECT *, to_backend AND type = ANY(:types) AS is_wanted FROM events
         WHERE tenant_id = :tenant AND id > :after ORDER BY id LIMIT :limit)
-    SELECT {_COLUMNS}, e.created_at, e.is_wanted FROM page e
+    SELECT {_COLUMNS}, e.created_at, e.is_wanted FROM page e {_WITH_MESSAGE}
     WHERE is_wanted OR id = (SELECT id FROM page ORDER BY id DESC LIMIT 1) ORDER BY id
 """)  # noqa: S608
 _PLACE = text("""
@@ -151,7 +158,7 @@ def operator_marks(connection: Connection, actor: OperatorActor) -> InboxMarks:
 
 def shape(row: Row[Any]) -> Event:
     if row.message:
-        data = encode(messages.decode(row.message))
+        data = encode(messages.decode_for_event(row.message, row.root_reply_count))
     else:
         data = encode(msgspec.json.decode(row.data)) if row.data else msgspec.Raw()
     return Event(

@@ -32,7 +32,7 @@ def _entries(places: str) -> TextClause:
     return text(f"""
         SELECT activity, t.slug AS tenant, relay_conversation_json(c) AS conversation,
                relay_user_json(peer) AS peer, relay_message_json(last) AS last_message,
-               (member).last_read_message_id, unread.*
+               (member).last_read_message_id, (member).joined_event_id, unread.*, mentioned.*
         FROM (
             SELECT member, newest.id AS newest_id, activity
             FROM ({places}) places
@@ -50,7 +50,8 @@ def _entries(places: str) -> TextClause:
         LEFT JOIN messages last ON last.tenant_id = t.id AND last.id = newest_id
         LEFT JOIN users peer ON peer.tenant_id = t.id AND peer.id =
             CASE (member).user_id WHEN c.low_user_id THEN c.high_user_id ELSE c.low_user_id END,
-        LATERAL relay_unread(member) unread
+        LATERAL relay_unread(member) unread,
+        LATERAL relay_unread_mentions(member) mentioned
         ORDER BY activity DESC
     """)  # noqa: S608
 
@@ -65,7 +66,8 @@ def _all_entries(condition: str) -> TextClause:
     """The backend's list. It may be long, so it is in the order of ids: newest first."""
     return text(f"""
         SELECT c.id AS activity, t.slug AS tenant, relay_conversation_json(c) AS conversation,
-               NULL AS peer, NULL AS last_read_message_id, 0 AS unread_count,
+               NULL AS peer, NULL AS last_read_message_id, NULL AS joined_event_id,
+               0 AS unread_count, 0 AS mention_count, ARRAY[]::uuid[] AS mention_ids,
                (SELECT relay_message_json(m)
                 FROM relay_messages_between(:tenant, c.id, NULL, NULL) m
                 ORDER BY conversation_id DESC, id DESC LIMIT 1) AS last_message
@@ -129,5 +131,8 @@ def _shape(row: Row[Any]) -> InboxEntry:
         peer=msgspec.json.decode(row.peer, type=User) if row.peer else None,
         last_message=messages.decode(row.last_message) if row.last_message else None,
         last_read_message_id=row.last_read_message_id,
+        joined_event_id=row.joined_event_id,
         unread_count=row.unread_count,
+        mention_count=row.mention_count,
+        mention_ids=row.mention_ids,
     )

@@ -10,6 +10,7 @@ from sqlalchemy.orm import aliased
 from ..core.actors import BackendActor, OperatorActor, TenantActor, UserActor
 from ..core.cursors import cut_page, pack_cursor, unpack_cursor
 from ..core.errors import NotFound
+from ..core.metadata import unpack_metadata
 from ..core.names import OPERATOR_PREFIX, quoted
 from ..core.shapes import ListQuery
 from ..core.users import Me, User, UserPage, UserQuery
@@ -91,6 +92,7 @@ def me(actor: UserActor | OperatorActor) -> Me:
                 kind="operator",
                 disabled=False,
                 created_at=operator.created_at,
+                metadata=None,
                 tenant=None,
                 can_start_conversations=True,
                 unread_count=unread_count,
@@ -113,6 +115,7 @@ def shape(row: Row[Any]) -> User:
         kind=row.kind,
         disabled=row.disabled,
         created_at=row.created_at,
+        metadata=unpack_metadata(row.metadata),
     )
 
 

@@ -33,6 +33,7 @@ class Scene:
 
     conversation = "general"
     user_id = "bo"
+    emoji = "👍"
 
     def __init__(self, url, deployment):
         self.admin = Caller(url, deployment.admin_key)
@@ -84,6 +85,6 @@ class Scene:
         if schema is None:
             return None
         known = {"messageId": self.message_id, "memberIds": ["bo"], "url": ""}
-        known["after"] = self.message_id
+        known |= {"after": self.message_id, "body": "Lunch?"}
         body = {name: f"w{secrets.token_hex(4)}" for name in schema["required"]}
         return body | {name: known[name] for name in known if name in schema["properties"]}

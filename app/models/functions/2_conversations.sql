@@ -28,6 +28,15 @@ RETURNS SETOF messages LANGUAGE sql STABLE AS $$
       AND (conversation_id, id) < (conversation, coalesce(high, 'ffffffff-ffff-ffff-ffff-ffffffffffff'))
 $$;
 
+-- The replies in a thread, likewise. Order them by `reply_to, id`.
+CREATE OR REPLACE FUNCTION relay_replies_between(tenant uuid, root uuid, low uuid, high uuid)
+RETURNS SETOF messages LANGUAGE sql STABLE AS $$
+    SELECT * FROM messages
+    WHERE tenant_id = tenant AND reply_to IS NOT NULL
+      AND (reply_to, id) > (root, coalesce(low, '00000000-0000-0000-0000-000000000000'))
+      AND (reply_to, id) < (root, coalesce(high, 'ffffffff-ffff-ffff-ffff-ffffffffffff'))
+$$;
+
 -- The events for a conversation's members after an id, written that way for the same reason.
 CREATE OR REPLACE FUNCTION relay_events_after(tenant uuid, conversation uuid, low uuid, joined uuid)
 RETURNS SETOF events LANGUAGE sql STABLE AS $$
@@ -37,17 +46,17 @@ RETURNS SETOF events LANGUAGE sql STABLE AS $$
       AND (conversation_id, id) < (conversation, 'ffffffff-ffff-ffff-ffff-ffffffffffff')
 $$;
 
--- Up to 1,000 of a member's unread messages. Their own are left out, and a bot that never reads
--- may have millions of those, so only the newest 10,000 messages are looked at.
+-- Up to 1,000 of a member's unread messages. Tombstones and their own are left out, and a bot that
+-- never reads may have millions of those, so only the newest 10,000 messages are looked at.
 CREATE OR REPLACE FUNCTION relay_unread(member conversation_members)
 RETURNS TABLE (unread_count bigint) LANGUAGE sql STABLE AS $$
     SELECT count(*) FROM (
         SELECT FROM (
-            SELECT sender_id FROM relay_messages_between(
+            SELECT sender_id, deleted_at FROM relay_messages_between(
                 member.tenant_id, member.conversation_id,
                 greatest(member.last_read_message_id, member.joined_event_id), NULL)
             ORDER BY conversation_id DESC, id DESC LIMIT 10000
         ) newest
-        WHERE sender_id <> member.user_id LIMIT 1000
+        WHERE sender_id <> member.user_id AND deleted_at IS NULL LIMIT 1000
     ) unread
 $$;

@@ -12,6 +12,8 @@ DECLARE
     item record;
     earlier record;
     conversation uuid;
+    root uuid;
+    stored messages;
     status text;
     outcomes json[] := '{}';
 BEGIN
@@ -20,7 +22,8 @@ BEGIN
     END IF;
 
     FOR item IN SELECT * FROM json_to_recordset(batch) AS sent (
-        sender uuid, ref_kind text, ref text, client_id text, request_hash bytea, body text
+        sender uuid, ref_kind text, ref text, client_id text, request_hash bytea, body text,
+        reply_to uuid, mentions json, metadata text
     ) LOOP
         conversation := relay_resolve(tenant, item.sender, item.ref_kind, item.ref);
 
@@ -29,8 +32,9 @@ BEGIN
         WHERE tenant_id = tenant AND sender_id = item.sender AND client_id = item.client_id;
         IF FOUND THEN
             IF relay_resolve(tenant, NULL, 'id', earlier.conversation_id::text) IS NOT NULL THEN
+                -- A tombstone has no hash, and is the answer to any retry.
                 status := CASE WHEN earlier.conversation_id = conversation
-                                AND earlier.request_hash = item.request_hash
+                                AND coalesce(earlier.request_hash = item.request_hash, true)
                           THEN 'repeated' ELSE 'conflict' END;
                 outcomes := outcomes || json_build_array(status, earlier.id, conversation);
                 CONTINUE;
@@ -49,19 +53,47 @@ BEGIN
                 AND conversation_id = conversation AND user_id = item.sender
             ) THEN 'not_joined'
             ELSE 'stored' END;
-        IF status = 'stored' THEN
-            head := relay_next_id(head, candidate);
-            INSERT INTO messages (
-                tenant_id, id, conversation_id, sender_id, client_id, request_hash, body, created_at
-            ) VALUES (
-                tenant, head, conversation, item.sender, item.client_id, item.request_hash,
-                item.body, stored_at
-            );
-            INSERT INTO events (
-                tenant_id, id, type, conversation_id, to_members, message_id, created_at
-            ) VALUES (tenant, head, 'message:new', conversation, true, head, stored_at);
+        root := NULL;
+        IF status = 'stored' AND item.reply_to IS NOT NULL THEN
+            SELECT coalesce(reply_to, id), CASE
+                WHEN conversation_id <> conversation THEN 'no_parent'
+                WHEN deleted_at IS NOT NULL THEN 'deleted_parent'
+                ELSE 'stored' END
+            INTO root, status FROM messages WHERE tenant_id = tenant AND id = item.reply_to;
+            status := coalesce(status, 'no_parent');
         END IF;
-        outcomes := outcomes || json_build_array(status, head, conversation);
+        IF status <> 'stored' THEN
+            outcomes := outcomes || json_build_array(status, head, conversation);
+            CONTINUE;
+        END IF;
+
+        head := relay_next_id(head, candidate);
+        INSERT INTO messages (
+            tenant_id, id, conversation_id, sender_id, client_id, request_hash, body, created_at,
+            reply_to, metadata, mentions
+        ) VALUES (
+            tenant, head, conversation, item.sender, item.client_id, item.request_hash,
+            item.body, stored_at, root, item.metadata,
+            relay_mentioned(tenant, conversation, item.mentions)
+        );
+        INSERT INTO events (
+            tenant_id, id, type, conversation_id, to_members, message_id, created_at
+        ) VALUES (tenant, head, 'message:new', conversation, true, head, stored_at);
+        IF root IS NULL AND item.mentions IS NULL AND item.metadata IS NULL THEN
+            outcomes := outcomes || json_build_array(status, head, conversation);
+            CONTINUE;
+        END IF;
+
+        -- Python knows all there is to a plain message. Any other is returned as it is stored.
+        IF root IS NOT NULL THEN
+            UPDATE messages SET reply_count = reply_count + 1 WHERE tenant_id = tenant AND id = root;
+        END IF;
+        SELECT * INTO stored FROM messages WHERE tenant_id = tenant AND id = head;
+        IF stored.mentions IS NOT NULL THEN
+            PERFORM relay_record_mentions(stored);
+        END IF;
+        outcomes := outcomes || json_build_array(
+            status, head, conversation, relay_message_json(stored), relay_root_reply_count(stored));
     END LOOP;
 
     RETURN json_build_object('after', locked.head, 'at', stored_at, 'outcomes', outcomes);

@@ -11,6 +11,7 @@ DECLARE
     conversation uuid;
     mark uuid;
     is_small boolean;
+    unread int;
     status text;
     outcomes json[] := '{}';
 BEGIN
@@ -43,8 +44,13 @@ BEGIN
                   AND (conversation_id, id) > (conversation, coalesce(mark, '00000000-0000-0000-0000-000000000000'))
                   AND (conversation_id, id) <= (conversation, item.message_id);
             END IF;
-
             mark := item.message_id;
+        END IF;
+        unread := (
+            SELECT unread_count FROM conversation_members m, relay_unread(m)
+            WHERE tenant_id = tenant AND conversation_id = conversation AND user_id = item.reader);
+
+        IF status = 'moved' THEN
             is_small := NOT EXISTS (
                 SELECT FROM conversation_members
                 WHERE tenant_id = tenant AND conversation_id = conversation
@@ -56,12 +62,13 @@ BEGIN
             ) VALUES (
                 tenant, head, 'read:updated', conversation, is_small,
                 CASE WHEN NOT is_small THEN item.reader END,
-                json_build_object(
-                    'conversationId', conversation, 'userId', item.user_id, 'messageId', mark),
+                json_strip_nulls(json_build_object(
+                    'conversationId', conversation, 'userId', item.user_id, 'messageId', mark,
+                    'unreadCount', nullif(unread, 0))),
                 marked_at
             );
         END IF;
-        outcomes := outcomes || json_build_array(status, head, conversation, mark, is_small);
+        outcomes := outcomes || json_build_array(status, head, conversation, mark, is_small, unread);
     END LOOP;
 
     RETURN json_build_object('after', locked.head, 'at', marked_at, 'outcomes', outcomes);

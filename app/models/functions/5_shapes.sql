@@ -14,16 +14,36 @@ CREATE OR REPLACE FUNCTION relay_user_json(u users) RETURNS text LANGUAGE plpgsq
 BEGIN
     RETURN json_build_object(
         'id', u.external_id, 'name', u.name, 'kind', u.kind, 'disabled', u.disabled,
-        'createdAt', relay_time(u.created_at));
+        'createdAt', relay_time(u.created_at), 'metadata', u.metadata::json);
 END $$;
 
 CREATE OR REPLACE FUNCTION relay_message_json(m messages) RETURNS text
 LANGUAGE plpgsql STABLE STRICT AS $$
+DECLARE
+    mentioned text[] := '{}';
 BEGIN
+    -- A subquery in the expression below would slow it for every message.
+    IF m.mentions IS NOT NULL THEN
+        mentioned := array_remove(
+            ARRAY(SELECT relay_user_id(m.tenant_id, id) FROM unnest(m.mentions) AS id), NULL);
+    END IF;
     RETURN json_build_object(
         'id', m.id, 'clientId', m.client_id, 'conversationId', m.conversation_id,
         'senderId', relay_user_id(m.tenant_id, m.sender_id), 'body', m.body,
-        'createdAt', relay_time(m.created_at), 'readAt', relay_time(m.read_at));
+        'createdAt', relay_time(m.created_at), 'readAt', relay_time(m.read_at),
+        'editedAt', relay_time(m.edited_at), 'deletedAt', relay_time(m.deleted_at),
+        'replyTo', m.reply_to, 'replyCount', m.reply_count, 'mentions', mentioned,
+        'reactions', coalesce(m.reactions, '{}'), 'metadata', m.metadata::json);
+END $$;
+
+-- What an event about a reply adds to it. Null for any other message.
+CREATE OR REPLACE FUNCTION relay_root_reply_count(m messages) RETURNS int
+LANGUAGE plpgsql STABLE STRICT SET enable_seqscan = off AS $$
+BEGIN
+    IF m.reply_to IS NULL THEN
+        RETURN NULL;
+    END IF;
+    RETURN (SELECT reply_count FROM messages WHERE tenant_id = m.tenant_id AND id = m.reply_to);
 END $$;
 
 CREATE OR REPLACE FUNCTION relay_conversation_json(c conversations) RETURNS text
@@ -37,5 +57,5 @@ BEGIN
                            FROM unnest(ARRAY[c.low_user_id, c.high_user_id]) AS participant,
                                 relay_user_id(c.tenant_id, participant) AS name
                            WHERE c.kind = 'direct'),
-        'createdAt', relay_time(c.created_at));
+        'createdAt', relay_time(c.created_at), 'metadata', c.metadata::json);
 END $$;

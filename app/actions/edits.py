@@ -1,0 +1,96 @@
+"""Changing what was said. Events refer to a message, so its old text has no copy to outlive it."""
+
+from collections.abc import Sequence
+
+import msgspec
+from msgspec import UNSET
+from sqlalchemy import text
+
+from ..core import mentions
+from ..core.actors import TenantActor, UserActor
+from ..core.errors import Forbidden, InvalidPayload
+from ..core.messages import Message, MessageChange, check_body
+from ..core.metadata import pack_metadata
+from ..queries import messages, reactions
+from .log import Change, changing
+
+_FORGET_MENTIONS = text("""
+    DELETE FROM mentions WHERE tenant_id = :tenant AND message_id = ANY(CAST(:ids AS uuid[]))
+""")
+_FORGET_REACTIONS = text("""
+    DELETE FROM reactions WHERE tenant_id = :tenant AND message_id = ANY(CAST(:ids AS uuid[]))
+""")
+_SET_BODY = text("""
+    UPDATE messages m SET body = :body, edited_at = clock_timestamp(),
+        mentions = relay_mentioned(tenant_id, conversation_id, :candidates)
+    WHERE tenant_id = :tenant AND id = :id RETURNING relay_record_mentions(m)
+""")
+_SET_METADATA = text(
+    "UPDATE messages SET metadata = :metadata WHERE tenant_id = :tenant AND id = :id"
+)
+_LEAVE_THREADS = text("""
+    UPDATE messages root SET reply_count = reply_count - leaving.count FROM (
+        SELECT reply_to, count(*) FROM messages
+        WHERE tenant_id = :tenant AND id = ANY(CAST(:ids AS uuid[])) AND deleted_at IS NULL
+        GROUP BY reply_to
+    ) leaving
+    WHERE root.tenant_id = :tenant AND root.id = leaving.reply_to
+""")
+# The hash goes too, since a short text can be guessed from it.
+_BLANK = text("""
+    UPDATE messages SET deleted_at = clock_timestamp(), body = NULL, request_hash = NULL,
+        edited_at = NULL, mentions = NULL, reactions = NULL, metadata = NULL
+    WHERE tenant_id = :tenant AND id = ANY(CAST(:ids AS uuid[])) AND deleted_at IS NULL
+""")
+
+
+def edit(actor: UserActor, message_id: str, wanted: MessageChange) -> Message:
+    if not wanted.given():
+        raise InvalidPayload("There is nothing to change. Give a body, metadata or both.")
+    body = None if wanted.body is UNSET else check_body(wanted.body)
+    candidates = mentions.candidates(body or "")
+    metadata = UNSET if wanted.metadata is UNSET else pack_metadata(wanted.metadata)
+
+    with changing(actor.tenant_id) as change:
+        connection = change.connection
+        message, _ = messages.enter_undeleted(connection, actor, message_id)
+        if message.sender_id != actor.user_id:
+            raise Forbidden("Only its sender can edit a message.")
+        is_reworded = body not in (None, message.body)
+        is_relabelled = metadata not in (UNSET, pack_metadata(message.metadata))
+        scope = {"tenant": actor.tenant_id, "id": message.id}
+        if is_reworded:
+            connection.execute(_FORGET_MENTIONS, {**scope, "ids": [message.id]})
+            packed = candidates and msgspec.json.encode(candidates).decode()
+            connection.execute(_SET_BODY, {**scope, "body": body, "candidates": packed})
+        if is_relabelled:
+            connection.execute(_SET_METADATA, {**scope, "metadata": metadata})
+        if is_reworded or is_relabelled:
+            message = _announce(change, "message:updated", message.id)
+        reactions.add_own(connection, actor, [message])
+    return message
+
+
+def delete(actor: TenantActor, message_id: str) -> Message:
+    with changing(actor.tenant_id) as change:
+        message, standing = messages.enter_undeleted(change.connection, actor, message_id)
+        is_others = isinstance(actor, UserActor) and message.sender_id != actor.user_id
+        if is_others and standing.role != "owner":
+            raise Forbidden(
+                "Only its sender, the group's owner or the API key can delete a message."
+            )
+        make_tombstones(change, [message.id])
+        return _announce(change, "message:deleted", message.id)
+
+
+def make_tombstones(change: Change, message_ids: Sequence[str]) -> None:
+    """Removes all that these messages said. The caller logs an event that tells readers so."""
+    parameters = {"tenant": change.tenant_id, "ids": list(message_ids)}
+    for statement in (_FORGET_MENTIONS, _FORGET_REACTIONS, _LEAVE_THREADS, _BLANK):
+        change.connection.execute(statement, parameters)
+
+
+def _announce(change: Change, type_: str, message_id: str) -> Message:
+    message = messages.for_event(change.connection, change.tenant_id, message_id)
+    change.append(type_, message, message.conversation_id, message_id=message_id)
+    return msgspec.structs.replace(message, root_reply_count=None)

@@ -1,0 +1,20 @@
+from sqlalchemy import Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from .base import Key, Model, belongs_to
+
+
+class ReactionRow(Model):
+    """Who reacted. The counts are on the message, and change in the same transaction."""
+
+    __tablename__ = "reactions"
+    __table_args__ = (
+        belongs_to("messages", "message_id"),
+        belongs_to("users", "user_id"),
+        Index("reactions_by_user", "tenant_id", "user_id", "message_id"),
+    )
+
+    tenant_id: Mapped[Key]
+    message_id: Mapped[Key]
+    user_id: Mapped[Key]
+    emoji: Mapped[str] = mapped_column(primary_key=True)
