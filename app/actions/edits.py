@@ -11,7 +11,9 @@ from ..core.actors import TenantActor, UserActor
 from ..core.errors import Forbidden, InvalidPayload
 from ..core.messages import Message, MessageChange, check_body
 from ..core.metadata import pack_metadata
+from ..models.attachments import AttachmentRow
 from ..queries import messages, reactions
+from . import discards
 from .log import Change, changing
 
 _FORGET_MENTIONS = text("""
@@ -39,7 +41,7 @@ _LEAVE_THREADS = text("""
 # The hash goes too, since a short text can be guessed from it.
 _BLANK = text("""
     UPDATE messages SET deleted_at = clock_timestamp(), body = NULL, request_hash = NULL,
-        edited_at = NULL, mentions = NULL, reactions = NULL, metadata = NULL
+        edited_at = NULL, mentions = NULL, reactions = NULL, metadata = NULL, attachment_ids = NULL
     WHERE tenant_id = :tenant AND id = ANY(CAST(:ids AS uuid[])) AND deleted_at IS NULL
 """)
 
@@ -47,7 +49,8 @@ _BLANK = text("""
 def edit(actor: UserActor, message_id: str, wanted: MessageChange) -> Message:
     if not wanted.given():
         raise InvalidPayload("There is nothing to change. Give a body, metadata or both.")
-    body = None if wanted.body is UNSET else check_body(wanted.body)
+    # Whether it may be empty is known only under the lock.
+    body = None if wanted.body is UNSET else check_body(wanted.body, has_files=True)
     candidates = mentions.candidates(body or "")
     metadata = UNSET if wanted.metadata is UNSET else pack_metadata(wanted.metadata)
 
@@ -56,6 +59,8 @@ def edit(actor: UserActor, message_id: str, wanted: MessageChange) -> Message:
         message, _ = messages.enter_undeleted(connection, actor, message_id)
         if message.sender_id != actor.user_id:
             raise Forbidden("Only its sender can edit a message.")
+        if body is not None:
+            check_body(body, has_files=bool(message.attachments))
         is_reworded = body not in (None, message.body)
         is_relabelled = metadata not in (UNSET, pack_metadata(message.metadata))
         scope = {"tenant": actor.tenant_id, "id": message.id}
@@ -80,7 +85,10 @@ def delete(actor: TenantActor, message_id: str) -> Message:
                 "Only its sender, the group's owner or the API key can delete a message."
             )
         make_tombstones(change, [message.id])
-        return _announce(change, "message:deleted", message.id)
+        tombstone = _announce(change, "message:deleted", message.id)
+    if message.attachments:
+        discards.wake.set()
+    return tombstone
 
 
 def make_tombstones(change: Change, message_ids: Sequence[str]) -> None:
@@ -88,6 +96,7 @@ def make_tombstones(change: Change, message_ids: Sequence[str]) -> None:
     parameters = {"tenant": change.tenant_id, "ids": list(message_ids)}
     for statement in (_FORGET_MENTIONS, _FORGET_REACTIONS, _LEAVE_THREADS, _BLANK):
         change.connection.execute(statement, parameters)
+    discards.discard(change, AttachmentRow.message_id.in_(message_ids))
 
 
 def _announce(change: Change, type_: str, message_id: str) -> Message:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from ..core import mentions
+from ..core import attachments, mentions
 from ..core.actors import UserActor
 from ..core.conversations import not_joined
 from ..core.errors import IdempotencyConflict, Refusal, Unauthorized
@@ -34,6 +34,7 @@ class _Send(msgspec.Struct, gc=False, omit_defaults=True):
     reply_to: str | None = None
     mentions: list[list[str]] | None = None
     metadata: str | None = None
+    attachment_ids: list[str] | None = None
 
 
 class _Outcome(NamedTuple):
@@ -46,6 +47,7 @@ class _Outcome(NamedTuple):
         "not_joined",
         "no_parent",
         "deleted_parent",
+        "not_attachable",
     ]
     id: str
     conversation_id: str | None
@@ -85,16 +87,19 @@ def _refusal(item: _Send, outcome: _Outcome, ref: ConversationRef) -> Refusal:
             return messages.not_found(item.reply_to)
         case "deleted_parent" if item.reply_to:
             return messages.deleted(item.reply_to)
+        case "not_attachable":
+            return attachments.not_attachable()
     return ref.not_found()
 
 
 def _prepare(actor: UserActor, ref: ConversationRef, draft: Draft) -> _Send:
-    body = check_body(draft.body)
+    files = attachments.check_ids(draft.attachment_ids) if draft.attachment_ids else None
+    body = check_body(draft.body, has_files=files is not None)
     reply_to = None if draft.reply_to is None else parse_message_id(draft.reply_to)
     metadata = pack_metadata(draft.metadata)
     request = body.encode()
-    if reply_to or metadata:  # no body holds NUL, so this is never another request's body
-        request += b"\0" + msgspec.json.encode((reply_to, draft.metadata), order="sorted")
+    if reply_to or metadata or files:  # no body holds NUL, so this is never another request's body
+        request += b"\0" + msgspec.json.encode((reply_to, draft.metadata, files), order="sorted")
     return _Send(
         sender=actor.id,
         sender_id=actor.user_id,
@@ -106,6 +111,7 @@ def _prepare(actor: UserActor, ref: ConversationRef, draft: Draft) -> _Send:
         reply_to=reply_to,
         mentions=mentions.candidates(body),
         metadata=metadata,
+        attachment_ids=files,
     )
 
 

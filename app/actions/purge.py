@@ -8,14 +8,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from sqlalchemy import delete, select, text
+from sqlalchemy import ColumnElement, delete, func, select, text
 
 from ..core.errors import Unavailable
-from ..infra import presence_store
+from ..infra import presence_store, storage
 from ..infra.database import database, transaction
+from ..models.attachments import AttachmentRow
 from ..models.conversations import ConversationRow
 from ..models.tables import all_tables
 from ..models.tenants import TenantRow
+from . import discards
 from .log import changing
 
 BATCH_SIZE = 1000
@@ -47,6 +49,7 @@ def conversation(tenant_id: str, conversation_id: str) -> Iterator[None]:
             with changing(tenant_id) as change:
                 count = change.connection.execute(statement, parameters).rowcount
             yield
+    yield from attachments(tenant_id, AttachmentRow.conversation_id == conversation_id)
     with changing(tenant_id) as change:
         change.connection.execute(
             delete(ConversationRow).where(
@@ -55,23 +58,65 @@ def conversation(tenant_id: str, conversation_id: str) -> Iterator[None]:
         )
 
 
+def attachments(tenant_id: str, which: ColumnElement[bool]) -> Iterator[None]:
+    """Discards them. The sweeper deletes their files, unless the caller does that first."""
+    count = BATCH_SIZE
+    while count == BATCH_SIZE:
+        with changing(tenant_id) as change:
+            count = discards.discard(change, which, BATCH_SIZE)
+        if count:
+            discards.wake.set()
+            yield
+
+
 def tenant(tenant_id: str) -> Iterator[None]:
-    # Nothing else writes to a deleted tenant, so the lock only keeps two purges apart.
-    lock = select(TenantRow.id).where(TenantRow.id == tenant_id).with_for_update(key_share=True)
+    # The text goes first, so that failing storage cannot keep it.
     for table in reversed(all_tables().sorted_tables):
-        if "tenant_id" not in table.columns:
-            continue
-        statement = text(f"""
-            DELETE FROM {table.name} WHERE ctid = ANY(ARRAY(
-                SELECT ctid FROM {table.name} WHERE tenant_id = :tenant LIMIT {BATCH_SIZE}))
-        """)  # noqa: S608
-        count = BATCH_SIZE
-        while count == BATCH_SIZE:
-            with database.connect() as connection, transaction(connection):
-                connection.execute(lock)
-                count = connection.execute(statement, {"tenant": tenant_id}).rowcount
-            if count == BATCH_SIZE:
-                yield
+        if "tenant_id" in table.columns and table.name != AttachmentRow.__tablename__:
+            yield from _tenant_rows(tenant_id, table.name)
     presence_store.purge(tenant_id)
+    yield from _tenant_files(tenant_id)
+    yield from _tenant_rows(tenant_id, AttachmentRow.__tablename__)
     with database.connect() as connection:
         connection.execute(delete(TenantRow).where(TenantRow.id == tenant_id))
+
+
+def _tenant_rows(tenant_id: str, table: str) -> Iterator[None]:
+    # Nothing else writes to a deleted tenant, so the lock only keeps two purges apart.
+    lock = select(TenantRow.id).where(TenantRow.id == tenant_id).with_for_update(key_share=True)
+    statement = text(f"""
+        DELETE FROM {table} WHERE ctid = ANY(ARRAY(
+            SELECT ctid FROM {table} WHERE tenant_id = :tenant LIMIT {BATCH_SIZE}))
+    """)  # noqa: S608
+    count = BATCH_SIZE
+    while count == BATCH_SIZE:
+        with database.connect() as connection, transaction(connection):
+            connection.execute(lock)
+            count = connection.execute(statement, {"tenant": tenant_id}).rowcount
+        if count == BATCH_SIZE:
+            yield
+
+
+def _tenant_files(tenant_id: str) -> Iterator[None]:
+    """Raises Unavailable while a file could be left, which keeps the tenant for the sweeper."""
+    rows = select(AttachmentRow.id).filter_by(tenant_id=tenant_id)
+    being_written = rows.where(~AttachmentRow.is_stored, AttachmentRow.delete_at > func.now())
+    with database.connect() as connection:
+        has_any, is_busy = connection.execute(select(rows.exists(), being_written.exists())).one()
+    if storage.is_configured():
+        store, prefix = storage.storage(), storage.tenant_prefix(tenant_id)
+        while batch := list(islice(store.list(prefix), BATCH_SIZE)):
+            store.delete(*(found.key for found in batch))
+            yield
+        if not is_busy:
+            store.delete_prefix(prefix)  # folders, and what killed writes left in them
+    elif has_any:
+        raise Unavailable(
+            "The tenant is deleted but for its files, since RELAY_STORAGE_URL is not set here. "
+            "A server that has it will delete them."
+        )
+    if is_busy:
+        raise Unavailable(
+            "The tenant is deleted but for an upload that is still being stored. "
+            "A running server will delete that within 15 minutes."
+        )

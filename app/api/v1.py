@@ -1,6 +1,7 @@
 """The parts of the API, in the order in which its reference lists them."""
 
 from . import (
+    attachments,
     conversations,
     events,
     hooks,
@@ -19,6 +20,7 @@ ROUTES = [
     for module in (
         messages,
         events,
+        attachments,
         conversations,
         members,
         presence,

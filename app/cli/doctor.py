@@ -1,6 +1,8 @@
 """Checks a deployment, and says how to fix what it finds."""
 
+import io
 import os
+import secrets
 import time
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -10,6 +12,7 @@ import urllib3
 from sqlalchemy import text
 
 from ..core.errors import Refusal, SetupError
+from ..infra import storage
 from ..infra.database import database
 from ..infra.environment import settings
 from ..models import schema
@@ -30,7 +33,7 @@ class Finding(NamedTuple):
 @click.command()
 @click.argument("url", required=False)
 def doctor(url: str | None) -> None:
-    """Check the settings, the schema, Postgres and Redis, and the proxy in front of URL.
+    """Check the settings, the schema, Postgres, Redis, storage, and the proxy in front of URL.
 
     Given a URL where DATABASE_URL is not set, it checks only the URL.
     """
@@ -62,12 +65,13 @@ def _deployment() -> Iterator[Finding]:
     yield from findings
     problem = redis_problem()
     yield Finding("problem", problem.advice) if problem else Finding("ok", "Redis answers.")
+    yield _storage()
 
 
 def _settings() -> Iterator[Finding]:
     yield Finding("ok", "The settings are complete.")
-    secrets = {"SECRET_KEY": settings().secret_key, "RELAY_ADMIN_KEY": settings().admin_key}
-    for name, secret in secrets.items():
+    keys = {"SECRET_KEY": settings().secret_key, "RELAY_ADMIN_KEY": settings().admin_key}
+    for name, secret in keys.items():
         if secret and len(secret) < _SHORTEST_SECRET:
             yield Finding(
                 "warning", f"{name} is short enough to guess. Use `openssl rand -hex 32`."
@@ -107,6 +111,28 @@ def _postgres() -> Iterator[Finding]:
             f"One instance may use {needed} connections, and Postgres allows "
             f"{server['max_connections']}. Lower RELAY_CONNECTIONS, or use PgBouncer.",
         )
+
+
+def _storage() -> Finding:
+    if not storage.is_configured():
+        return Finding("ok", "RELAY_STORAGE_URL is not set, so uploads and archiving are off.")
+    if "DYNO" in os.environ and str(settings().storage_url).startswith("file:"):
+        return Finding(
+            "problem", "A dyno's disk is wiped every day. Set RELAY_STORAGE_URL to s3://BUCKET."
+        )
+    content = secrets.token_bytes(16)
+    key = f"doctor/{content.hex()}"
+    try:
+        store = storage.storage()
+        store.put(key, io.BytesIO(content))
+        with store.open(key) as file:
+            works = file.read() == content and key in dict(store.list("doctor/"))
+        store.delete(key)
+    except (Refusal, FileNotFoundError) as error:
+        return Finding("problem", f"Check RELAY_STORAGE_URL and the AWS_ variables. {error}")
+    if not works:
+        return Finding("problem", "Storage does not give back what was just written to it.")
+    return Finding("ok", "Storage can be written, read, listed and deleted from.")
 
 
 def _through(url: str) -> Iterator[Finding]:

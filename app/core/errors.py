@@ -72,5 +72,9 @@ class Unavailable(Refusal):
         super().__init__(detail, retry_after=retry_after)
 
 
+class StorageFailed(Unavailable):
+    """Its detail is for whoever runs Relay."""
+
+
 class SetupError(Exception):
     """The deployment is wrong, and its owner has to act."""

@@ -3,6 +3,7 @@ from typing import Annotated
 
 from msgspec import UNSET, Meta, UnsetType
 
+from .attachments import Attachment
 from .errors import InvalidPayload
 from .metadata import Metadata
 from .names import as_uuid, is_storable, quoted
@@ -11,7 +12,10 @@ from .shapes import PageQuery, Reply, Request
 MAX_BODY_CHARACTERS = 4000
 MAX_KEY_CHARACTERS = 255
 
-Body = Annotated[str, Meta(description="1 to 4,000 code points.", examples=["Lunch?"])]
+Body = Annotated[
+    str,
+    Meta(description="1 to 4,000 code points, or none beside attachments.", examples=["Lunch?"]),
+]
 
 
 class Message(Reply, omit_defaults=True):
@@ -35,6 +39,7 @@ class Message(Reply, omit_defaults=True):
     my_reactions: Annotated[
         list[str], Meta(description="The caller's own. Not in events or the inbox.")
     ] = []  # noqa: RUF012
+    attachments: list[Attachment] = []  # noqa: RUF012
     metadata: Metadata | None = None
     root_reply_count: Annotated[
         int | None, Meta(description="Only in an event about a reply: its root's `replyCount`.")
@@ -57,10 +62,13 @@ class MessagePage(Reply):
 
 
 class Draft(Request):
-    body: Body
+    body: Body = ""
     client_id: Annotated[str, Meta(description="The same as `Idempotency-Key`.")] | None = None
     reply_to: Annotated[str, Meta(description="A message of this conversation.")] | None = None
     metadata: Metadata | None = None
+    attachment_ids: Annotated[
+        list[str], Meta(description="Up to 10 of your own unsent uploads to this conversation.")
+    ] = []  # noqa: RUF012
 
 
 class MessageChange(Request):
@@ -74,13 +82,13 @@ class HistoryQuery(PageQuery):
     around: Annotated[str, Meta(description="This message and its neighbours.")] | None = None
 
 
-def check_body(body: str) -> str:
+def check_body(body: str, *, has_files: bool = False) -> str:
     if len(body) > MAX_BODY_CHARACTERS:
         raise InvalidPayload(
             f"The body has {len(body):,} characters, and the limit is {MAX_BODY_CHARACTERS:,}. "
             "Split it into several messages."
         )
-    if not body.strip():
+    if not (has_files or body.strip()):
         raise InvalidPayload("The body is empty or only white space. Send some text.")
     if not is_storable(body):
         raise InvalidPayload("The body contains NUL or a lone surrogate. Remove it.")

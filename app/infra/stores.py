@@ -1,7 +1,7 @@
 """A folder and a bucket behind one interface. Get one from `storage`.
 
 A key is a path with `/` in it, and a prefix is a whole number of its parts. A missing file is
-FileNotFoundError, and any other failure is Unavailable. No call blocks other greenlets.
+FileNotFoundError, and any other failure is StorageFailed. No call blocks other greenlets.
 """
 
 import fcntl
@@ -13,24 +13,33 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeVar
 
 import obstore
+from gevent.lock import BoundedSemaphore
 from gevent.threadpool import ThreadPool
 from obstore.exceptions import BaseError
 from obstore.store import LocalStore, S3Store
 
-from ..core.errors import Unavailable
+from ..core.errors import StorageFailed
+from .loops import Outage
 
 T = TypeVar("T")
 
+
 # Each thread holds up to two parts, so together these bound what a process spends on writes.
 _THREADS = 4
+_QUEUE_SECONDS = 20  # so that storage which hangs cannot make callers pile up
 _PART_BYTES = 5 * 1024 * 1024  # the least that S3 takes; its 10,000 parts then hold 48 GiB
 _READ_AHEAD_BYTES = 1024 * 1024
 _KEYS_AT_A_TIME = 1000  # the most that S3 lists or deletes in one request
+
+# Not the hub's own pool: slow storage would hold up its DNS lookups.
+_threads = ThreadPool(_THREADS)
+_free_threads = BoundedSemaphore(_THREADS)
+_outage = Outage("Storage")
 
 
 class Stored(NamedTuple):
@@ -63,6 +72,7 @@ class Store(ABC):
             _call(partial(self._put, key, file))
         except FileNotFoundError as error:
             raise _failure(error) from None  # it is the bucket that is missing
+        _outage.end()
 
     def list(self, prefix: str) -> Iterator[Stored]:
         """In no particular order."""
@@ -125,8 +135,9 @@ class Folder(Store):
         self._root = root
 
     def delete_prefix(self, prefix: str) -> None:
-        with suppress(FileNotFoundError):
-            _call(partial(shutil.rmtree, self._root / prefix))
+        while _call((self._root / prefix).exists):
+            with suppress(FileNotFoundError):  # another process is deleting it too
+                _call(partial(shutil.rmtree, self._root / prefix))
 
     def _library(self) -> LocalStore:
         self._root.stat()
@@ -212,12 +223,6 @@ def _synced(folder: Path) -> Iterator[int]:
         os.close(descriptor)
 
 
-@cache
-def _threads() -> ThreadPool:
-    """Not the hub's own pool: slow storage would hold up its DNS lookups."""
-    return ThreadPool(_THREADS)
-
-
 def _call(work: Callable[[], T]) -> T:
     def outcome() -> T | Exception:
         try:
@@ -225,7 +230,12 @@ def _call(work: Callable[[], T]) -> T:
         except (OSError, BaseError, ValueError) as error:
             return error  # the pool would print it if it were raised
 
-    result: T | Exception = _threads().apply(outcome)
+    if not _free_threads.acquire(timeout=_QUEUE_SECONDS):
+        raise _failure(TimeoutError(f"earlier calls have kept it busy for {_QUEUE_SECONDS} s"))
+    try:
+        result: T | Exception = _threads.apply(outcome)
+    finally:
+        _free_threads.release()
     if isinstance(result, FileNotFoundError):
         raise result
     if isinstance(result, Exception):
@@ -233,7 +243,8 @@ def _call(work: Callable[[], T]) -> T:
     return result
 
 
-def _failure(error: Exception) -> Unavailable:
+def _failure(error: Exception) -> StorageFailed:
     # After its first line, the library's message is a dump of its own structures.
     cause = str(error).partition("\n")[0]
-    return Unavailable(f"Storage failed: {cause}")
+    _outage.begin(cause)
+    return StorageFailed(f"Storage failed: {cause}")

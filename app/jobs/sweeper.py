@@ -5,8 +5,9 @@ from datetime import timedelta
 
 from sqlalchemy import delete, func, select, tuple_
 
-from ..actions import idempotency, purge
+from ..actions import discards, idempotency, purge
 from ..core.errors import NotFound, Unavailable
+from ..infra import storage
 from ..infra.database import database
 from ..infra.loops import repeat
 from ..models.conversations import ConversationRow
@@ -21,6 +22,13 @@ _EXPIRED_CREDENTIALS_KEPT_FOR = timedelta(days=7)
 def start() -> None:
     repeat(finish_deletions, every=10)
     repeat(drop_expired, every=60)
+    if storage.is_configured():
+        repeat(delete_files, every=10, wake=discards.wake)
+
+
+def delete_files() -> None:
+    for _ in discards.delete_files():
+        pass
 
 
 def finish_deletions() -> None:

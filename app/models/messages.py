@@ -13,7 +13,10 @@ class MessageRow(Model):
         belongs_to("conversations", "conversation_id"),
         belongs_to("users", "sender_id"),
         UniqueConstraint("tenant_id", "sender_id", "client_id"),
-        CheckConstraint("char_length(body) BETWEEN 1 AND 4000", name="messages_body_length"),
+        CheckConstraint(
+            "char_length(body) <= 4000 AND (body <> '' OR attachment_ids IS NOT NULL)",
+            name="messages_body_length",
+        ),
         # With these two columns in it, an unread count need not visit the table.
         Index(
             "messages_history",
@@ -51,3 +54,5 @@ class MessageRow(Model):
     mentions: Mapped[list[str] | None] = mapped_column(ARRAY(ID))
     reactions: Mapped[dict[str, int] | None] = mapped_column(JSONB)
     metadata_: Mapped[str | None] = mapped_column("metadata")
+    # In the order in which it shows them. Null if it has none, which spares a look-up.
+    attachment_ids: Mapped[list[str] | None] = mapped_column(ARRAY(ID))

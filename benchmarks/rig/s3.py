@@ -1,4 +1,4 @@
-"""An S3 server on loopback: moto's, since Debian's and conda-forge's are clusters or x86 only."""
+"""An S3 server on loopback. It is moto's, which pip installs on every platform."""
 
 import sys
 from collections.abc import Iterator

@@ -42,6 +42,7 @@ class Scene:
         self.ada = self.tenant.user("ada")
         self.slug = self.tenant.slug
         self.message_id = self.ada.say("general", "Lunch?")["id"]
+        self.attachment_id = ok(self.ada.post("/conversations/general/attachments"))["id"]
         self.key_id = ok(self.tenant.post("/keys", {"name": "spare"}))["id"]
         self.hook_id = ok(self.tenant.post("/conversations/general/hooks", {"name": "CI"}))["id"]
         # The API refuses loopback here, so these two are stored directly, with Relay's own URL.

@@ -13,6 +13,7 @@ from benchmarks.rig.callers import Caller, Tenant, http, ok
 from tests.api.operations import OPERATIONS, Scene, body_schema, parameters
 from tests.api.wire import Wire, head
 from tests.checks import refusal
+from tests.files.uploading import upload_head
 
 MESSAGES = "/conversations/general/messages"
 INVALID = (400, "invalid_payload")
@@ -63,10 +64,11 @@ def stalled(deployment, web):
     tenant = Tenant(web.url, deployment.admin_key)
     tenant.group("general", "ada")
     ada = tenant.user("ada")
-    with Wire(web) as sized, Wire(web) as chunked:
+    with Wire(web) as sized, Wire(web) as chunked, Wire(web) as file:
         sized.send(head(ada, b"Content-Length: 100") + b"Half of a")
         chunked.send(head(ada, b"Transfer-Encoding: chunked") + b"9\r\nHalf of a\r\n")
-        yield ada, [sized, chunked]
+        file.send(upload_head(ada, b"Content-Length: 100") + b"Half of a")
+        yield ada, [sized, chunked, file]
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ BEGIN
 
     FOR item IN SELECT * FROM json_to_recordset(batch) AS sent (
         sender uuid, ref_kind text, ref text, client_id text, request_hash bytea, body text,
-        reply_to uuid, mentions json, metadata text
+        reply_to uuid, mentions json, metadata text, attachment_ids uuid[]
     ) LOOP
         conversation := relay_resolve(tenant, item.sender, item.ref_kind, item.ref);
 
@@ -62,6 +62,10 @@ BEGIN
             INTO root, status FROM messages WHERE tenant_id = tenant AND id = item.reply_to;
             status := coalesce(status, 'no_parent');
         END IF;
+        IF status = 'stored' AND item.attachment_ids IS NOT NULL
+           AND NOT relay_can_attach(tenant, conversation, item.sender, item.attachment_ids) THEN
+            status := 'not_attachable';
+        END IF;
         IF status <> 'stored' THEN
             outcomes := outcomes || json_build_array(status, head, conversation);
             CONTINUE;
@@ -70,16 +74,17 @@ BEGIN
         head := relay_next_id(head, candidate);
         INSERT INTO messages (
             tenant_id, id, conversation_id, sender_id, client_id, request_hash, body, created_at,
-            reply_to, metadata, mentions
+            reply_to, metadata, attachment_ids, mentions
         ) VALUES (
             tenant, head, conversation, item.sender, item.client_id, item.request_hash,
-            item.body, stored_at, root, item.metadata,
+            item.body, stored_at, root, item.metadata, item.attachment_ids,
             relay_mentioned(tenant, conversation, item.mentions)
         );
         INSERT INTO events (
             tenant_id, id, type, conversation_id, to_members, message_id, created_at
         ) VALUES (tenant, head, 'message:new', conversation, true, head, stored_at);
-        IF root IS NULL AND item.mentions IS NULL AND item.metadata IS NULL THEN
+        IF root IS NULL AND item.mentions IS NULL AND item.metadata IS NULL
+           AND item.attachment_ids IS NULL THEN
             outcomes := outcomes || json_build_array(status, head, conversation);
             CONTINUE;
         END IF;
@@ -87,6 +92,10 @@ BEGIN
         -- Python knows all there is to a plain message. Any other is returned as it is stored.
         IF root IS NOT NULL THEN
             UPDATE messages SET reply_count = reply_count + 1 WHERE tenant_id = tenant AND id = root;
+        END IF;
+        IF item.attachment_ids IS NOT NULL THEN
+            UPDATE attachments SET message_id = head, delete_at = NULL
+            WHERE tenant_id = tenant AND id = ANY(item.attachment_ids);
         END IF;
         SELECT * INTO stored FROM messages WHERE tenant_id = tenant AND id = head;
         IF stored.mentions IS NOT NULL THEN

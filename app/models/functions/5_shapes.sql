@@ -33,7 +33,8 @@ BEGIN
         'createdAt', relay_time(m.created_at), 'readAt', relay_time(m.read_at),
         'editedAt', relay_time(m.edited_at), 'deletedAt', relay_time(m.deleted_at),
         'replyTo', m.reply_to, 'replyCount', m.reply_count, 'mentions', mentioned,
-        'reactions', coalesce(m.reactions, '{}'), 'metadata', m.metadata::json);
+        'reactions', coalesce(m.reactions, '{}'), 'metadata', m.metadata::json,
+        'attachments', coalesce(relay_attachments_json(m.tenant_id, m.attachment_ids), '[]'));
 END $$;
 
 -- What an event about a reply adds to it. Null for any other message.

@@ -1,0 +1,79 @@
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import quote
+
+from flask import Response, request
+from werkzeug.wsgi import FileWrapper
+
+from ..actions import attachments
+from ..core.actors import TenantActor, UserActor
+from ..core.attachments import ANY_BYTES, Attachment, UploadQuery
+from ..core.errors import StorageFailed, Unavailable
+from ..core.names import ConversationRef
+from ..core.shapes import Created
+from ..queries import attachments as stored
+from . import uploads
+from .routing import Media, Routes
+
+routes = Routes("attachments")
+
+# What a download holds in memory, and asks storage for at a time.
+_PIECE_BYTES = 512 * 1024
+_FILE = (ANY_BYTES, "image/*")
+
+
+@routes.post(
+    "/conversations/<conversation>/attachments",
+    takes=[Media(ANY_BYTES), Media("multipart/form-data")],
+)
+def upload_attachment(
+    actor: UserActor, conversation: ConversationRef, query: UploadQuery, key: str | None
+) -> Created[Attachment]:
+    """Upload a file.
+
+    The body is the file, or a form that holds it. Send its id in a message's `attachmentIds`
+    within 24 hours, or it is deleted.
+    """
+    with _discreetly():
+        destination = attachments.destination(actor, conversation)
+        with uploads.received(request, actor.id, query.name) as upload:
+            return attachments.add(actor, destination, upload, key)
+
+
+@routes.get(
+    "/attachments/<attachment_id>",
+    gives=[Media(type_, status=status) for status in (200, 206) for type_ in _FILE],
+    headers={"Range": "A part of the file, such as `bytes=1000-`."},
+)
+def get_attachment(actor: TenantActor, attachment_id: str) -> Response:
+    """Download a file."""
+    with _discreetly():
+        attachment, file = stored.fetch(actor, attachment_id)
+    response = Response(
+        FileWrapper(file, _PIECE_BYTES),
+        content_type=attachment.content_type,
+        direct_passthrough=True,
+        headers={
+            "Content-Length": str(attachment.size),
+            "Content-Disposition": _disposition(attachment),
+            "Content-Security-Policy": "default-src 'none'; sandbox",
+        },
+    )
+    response.make_conditional(request, accept_ranges=True, complete_length=attachment.size)
+    return response
+
+
+def _disposition(attachment: Attachment) -> str:
+    kind = "attachment" if attachment.content_type == ANY_BYTES else "inline"
+    plain = re.sub(r"[^\w .()+,-]", "_", attachment.name, flags=re.ASCII)  # for `curl -OJ`
+    return f"{kind}; filename=\"{plain}\"; filename*=UTF-8''{quote(attachment.name, safe='')}"
+
+
+@contextmanager
+def _discreetly() -> Iterator[None]:
+    """The cause names the bucket or the folder, which is for the log and not for users."""
+    try:
+        yield
+    except StorageFailed:
+        raise Unavailable("File storage is not answering. Try again shortly.") from None

@@ -1,0 +1,136 @@
+"""Reads an uploaded file, bare or in a form, into a temporary file."""
+
+import hashlib
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+
+import gevent
+from flask import Request
+from werkzeug.exceptions import RequestEntityTooLarge
+from werkzeug.sansio import multipart
+
+from ..actions.attachments import Upload
+from ..core.attachments import file_name
+from ..core.errors import InvalidPayload, PayloadTooLarge, RateLimited, Unavailable
+from ..infra.environment import settings
+from .bodies import STALLED_BODY_SECONDS
+
+_CHUNK_BYTES = 64 * 1024
+_FORM_OVERHEAD_BYTES = 16 * 1024  # boundaries and headers, which are no part of the file
+# These bound the disk that a worker's temporary files take.
+_AT_ONCE_FOR_A_USER = 20
+_AT_ONCE = 100
+
+_ONE_FILE = "The form must hold one file and nothing else, as `curl -F file=@photo.jpg` sends."
+
+_under_way: Counter[str] = Counter()
+
+
+@contextmanager
+def received(request: Request, uploader_id: str, name: str) -> Iterator[Upload]:
+    limit = settings().max_attachment_mb * 1024 * 1024
+    if request.headers.get("Content-Encoding", "identity").lower() != "identity":
+        raise InvalidPayload("The request has a Content-Encoding. Send the file as it is.")
+    with _place(uploader_id), tempfile.TemporaryFile() as file:
+        if request.mimetype == "multipart/form-data":
+            own_name, chunks = _file_in_form(request, limit + _FORM_OVERHEAD_BYTES)
+        else:
+            own_name, chunks = "", _body(request, limit)
+        name, digest = file_name(name or own_name), hashlib.sha256()
+        try:
+            for chunk in chunks:
+                if file.tell() + len(chunk) > limit:
+                    raise _too_large()
+                digest.update(chunk)
+                file.write(chunk)
+            file.flush()
+        except OSError:
+            raise Unavailable("Relay's disk has no room for the upload. Try again later.") from None
+        yield Upload(name, file, file.tell(), digest.digest())
+
+
+@contextmanager
+def _place(uploader_id: str) -> Iterator[None]:
+    if _under_way[uploader_id] >= _AT_ONCE_FOR_A_USER:
+        detail = f"A user may have {_AT_ONCE_FOR_A_USER} uploads under way. Wait for one to end."
+        raise RateLimited(detail, retry_after=1)
+    if _under_way.total() >= _AT_ONCE:
+        raise Unavailable("Too many uploads are under way. Try again shortly.")
+    _under_way[uploader_id] += 1
+    try:
+        yield
+    finally:
+        _under_way[uploader_id] -= 1
+        if not _under_way[uploader_id]:
+            del _under_way[uploader_id]
+
+
+def _body(request: Request, limit: int) -> Iterator[bytes]:
+    declared, count = request.content_length or 0, 0
+    if declared > limit:
+        raise _too_large()
+    while chunk := _next_chunk(request):
+        count += len(chunk)
+        if count > limit:
+            raise _too_large()
+        yield chunk
+        gevent.sleep()  # a fast sender's socket never runs dry, so nothing else would get a turn
+    if count < declared:
+        raise InvalidPayload("The upload is shorter than its Content-Length. Send it again.")
+
+
+def _next_chunk(request: Request) -> bytes:
+    stalled = InvalidPayload(
+        f"The rest of the upload did not arrive within {STALLED_BODY_SECONDS} s. Send it again."
+    )
+    try:
+        with gevent.Timeout(STALLED_BODY_SECONDS, stalled):
+            chunk: bytes = request.environ["wsgi.input"].read(_CHUNK_BYTES)
+    except InvalidPayload:
+        raise
+    except Exception:  # noqa: BLE001 (gunicorn's parse errors share no other base)
+        raise InvalidPayload("The upload is cut short or badly chunked. Send it again.") from None
+    return chunk
+
+
+def _file_in_form(request: Request, limit: int) -> tuple[str, Iterator[bytes]]:
+    events = _form_events(request, limit)
+    first = next(events, None)
+    if not isinstance(first, multipart.File):
+        raise InvalidPayload(_ONE_FILE)
+
+    def content() -> Iterator[bytes]:
+        for event in events:
+            if not isinstance(event, multipart.Data):
+                raise InvalidPayload(_ONE_FILE)
+            yield event.data
+
+    return first.filename, content()
+
+
+def _form_events(request: Request, limit: int) -> Iterator[multipart.Event]:
+    """Not `request.files`, which has no time limit and takes a broken form for an empty one."""
+    try:
+        boundary = request.mimetype_params["boundary"].encode("ascii")
+        decoder = multipart.MultipartDecoder(boundary, max_form_memory_size=2 * _CHUNK_BYTES)
+        for chunk in chain(_body(request, limit), [None]):
+            decoder.receive_data(chunk)
+            while not isinstance(
+                event := decoder.next_event(), multipart.NeedData | multipart.Epilogue
+            ):
+                if not isinstance(event, multipart.Preamble):
+                    yield event
+    except (KeyError, ValueError, RequestEntityTooLarge):
+        raise InvalidPayload(
+            "The body is not a whole multipart form. Let your client set Content-Type and its "
+            "boundary, or send the bare file as the body."
+        ) from None
+
+
+def _too_large() -> PayloadTooLarge:
+    return PayloadTooLarge(
+        f"A file may be {settings().max_attachment_mb} MiB. Send a smaller one, or a link to it."
+    )

@@ -1,0 +1,39 @@
+from datetime import datetime
+
+from sqlalchemy import BigInteger, Index, false, text, true
+from sqlalchemy.orm import Mapped, mapped_column
+
+from .base import Id, Key, Model, Now, TenantKey
+
+
+class AttachmentRow(Model):
+    """Written before its file and deleted after it, so that no file is ever forgotten.
+
+    Hence its plain ids: a cascade would take the row first, and would take an archived message's.
+    """
+
+    __tablename__ = "attachments"
+    __table_args__ = (
+        Index("attachments_by_conversation", "tenant_id", "conversation_id"),
+        Index("attachments_by_uploader", "tenant_id", "uploader_id"),
+        Index("attachments_by_message", "tenant_id", "message_id"),
+        Index("attachments_due", "delete_at", postgresql_where=text("delete_at IS NOT NULL")),
+    )
+
+    tenant_id: Mapped[TenantKey]
+    id: Mapped[Key]
+    conversation_id: Mapped[Id]
+    uploader_id: Mapped[Id]
+    message_id: Mapped[Id | None]
+    name: Mapped[str]
+    size: Mapped[int] = mapped_column(BigInteger)
+    content_type: Mapped[str]
+    width: Mapped[int | None]
+    height: Mapped[int | None]
+    created_at: Mapped[Now]
+    # False while its bytes may still be on their way to storage.
+    is_stored: Mapped[bool] = mapped_column(server_default=true())
+    # Hidden for good, and waiting for its file to be deleted.
+    is_discarded: Mapped[bool] = mapped_column(server_default=false())
+    # Null while a message holds it.
+    delete_at: Mapped[datetime | None]

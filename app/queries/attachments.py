@@ -1,0 +1,52 @@
+from typing import IO
+
+from sqlalchemy import Connection, select
+
+from ..core.actors import TenantActor
+from ..core.attachments import Attachment, not_found
+from ..core.errors import NotFound
+from ..core.names import ConversationRef, as_uuid
+from ..infra.database import database
+from ..infra.storage import storage, tenant_prefix
+from ..models.attachments import AttachmentRow
+from . import conversations
+
+IS_VISIBLE = AttachmentRow.is_stored & ~AttachmentRow.is_discarded
+
+_SHAPE = [getattr(AttachmentRow, field) for field in Attachment.__struct_fields__]
+
+
+def key(tenant_id: str, attachment_id: str) -> str:
+    return f"{tenant_prefix(tenant_id)}attachments/{attachment_id}"
+
+
+def find(connection: Connection, tenant_id: str, ids: list[str]) -> list[Attachment]:
+    """Those that exist, in the order asked for."""
+    rows = connection.execute(
+        select(*_SHAPE).where(
+            AttachmentRow.tenant_id == tenant_id, AttachmentRow.id.in_(ids), IS_VISIBLE
+        )
+    )
+    return sorted((Attachment(*row) for row in rows), key=lambda found: ids.index(found.id))
+
+
+def fetch(actor: TenantActor, attachment_id: str) -> tuple[Attachment, IO[bytes]]:
+    """For the members of its conversation, and the backend."""
+    try:
+        attachment = _get(actor, attachment_id)
+        return attachment, storage().open(key(actor.tenant_id, attachment.id), read_ahead=1)
+    except (NotFound, FileNotFoundError):
+        raise not_found(attachment_id) from None
+
+
+def _get(actor: TenantActor, attachment_id: str) -> Attachment:
+    with database.connect() as connection:
+        row = connection.execute(
+            select(AttachmentRow.conversation_id, *_SHAPE)
+            .filter_by(tenant_id=actor.tenant_id, id=as_uuid(attachment_id))
+            .where(IS_VISIBLE)
+        ).first()
+        if row is None:
+            raise not_found(attachment_id)
+        conversations.enter(connection, actor, ConversationRef("id", row.conversation_id))
+    return Attachment(*row[1:])

@@ -1,0 +1,47 @@
+import pytest
+from PIL import Image
+
+from benchmarks.rig.callers import ok
+from tests.files.uploading import fetch, picture, upload
+
+
+def described(attachment):
+    return attachment["contentType"], attachment["width"], attachment["height"]
+
+
+@pytest.mark.parametrize("kind", ["jpeg", "png", "gif", "webp", "avif"])
+def test_an_image_is_known_by_its_bytes_and_shown_inline(ada, kind):
+    claim = {"Content-Type": "text/html"}
+    attachment = ok(upload(ada, picture(kind), "page.html", headers=claim))
+
+    assert described(attachment) == (f"image/{kind}", 40, 30)
+    headers = fetch(ada, attachment).headers
+    assert headers["Content-Type"] == f"image/{kind}"
+    assert headers["Content-Disposition"].startswith("inline;")
+
+
+def test_a_phone_s_photo_is_a_jpeg_of_its_upright_size(ada):
+    with_depth_map = picture("mpo", 6, save_all=True, append_images=[Image.new("L", (4, 3))])
+    damaged_exif = picture("jpeg", exif=b"Exif\0\0nonsense")
+
+    assert described(ok(upload(ada, with_depth_map))) == ("image/jpeg", 30, 40)
+    assert described(ok(upload(ada, damaged_exif))) == ("image/jpeg", 40, 30)
+
+
+def test_anything_else_downloads_and_cannot_run(ada):
+    contents = [
+        b"<!doctype html><script>alert(1)</script>",
+        b'<svg xmlns="http://www.w3.org/2000/svg" onload="alert(1)"/>',
+        picture("png")[:20],
+        picture("tiff"),
+        picture("png", size=(8001, 8000), compress_level=1),
+    ]
+
+    for content in contents:
+        attachment = ok(upload(ada, content, "cat.png", headers={"Content-Type": "image/png"}))
+        headers = fetch(ada, attachment).headers
+        assert described(attachment) == (headers["Content-Type"], None, None)
+        assert headers["Content-Type"] == "application/octet-stream"
+        assert headers["Content-Disposition"].startswith("attachment;")
+        assert headers["X-Content-Type-Options"] == "nosniff"
+        assert "sandbox" in headers["Content-Security-Policy"]
