@@ -10,6 +10,7 @@ from . import (
     messages,
     operators,
     presence,
+    search,
     tenants,
     users,
     webhooks,
@@ -19,6 +20,7 @@ ROUTES = [
     module.routes
     for module in (
         messages,
+        search,
         events,
         attachments,
         conversations,

@@ -18,6 +18,7 @@ _FILL = """
     INSERT INTO events (tenant_id, id, type, conversation_id, to_members, message_id)
     SELECT tenant_id, id, 'message:new', conversation_id, true, id FROM stored
 """
+_SKIP_SEARCH = "DELETE FROM search_backlog WHERE tenant_id = %s"
 
 
 def fill(
@@ -30,7 +31,9 @@ def fill(
 ) -> None:
     """The members of the groups whose slug is LIKE `slugs` write in turn.
 
-    Nobody else may write meanwhile. `body` is SQL over the message's number `n`.
+    Nobody else may write meanwhile. `body` is SQL over the message's number `n`. The messages are
+    left out of search, whose indexing would go on during whatever is measured next.
     """
-    deployment.sql(_FILL.format(body=body), tenant_id, slugs, tenant_id, tenant_id, count)
+    statements = f"{_FILL.format(body=body)}; {_SKIP_SEARCH}"
+    deployment.sql(statements, tenant_id, slugs, tenant_id, tenant_id, count, tenant_id)
     deployment.sql("VACUUM ANALYZE")

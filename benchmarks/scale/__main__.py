@@ -10,7 +10,7 @@ from contextlib import ExitStack
 
 from ..rig.deployment import deployed
 from ..speed.servers import Relay
-from . import endurance, feeds, reads
+from . import endurance, feeds, reads, search
 
 BENCHMARKS = {
     benchmark.__name__.replace("_", "-"): benchmark
@@ -22,6 +22,7 @@ BENCHMARKS = {
         feeds.presence_storm,
         feeds.presence_delays,
         reads.large_tenant,
+        search.search,
         endurance.reconnect_storm,
         endurance.soak,
     )

@@ -47,6 +47,7 @@ def stored(deployment, scene):
     tables = deployment.sql(
         "SELECT table_name FROM information_schema.columns"
         " WHERE column_name = 'tenant_id' AND table_schema = 'public'"
+        " AND table_name NOT LIKE 'search%'"  # these follow the messages, in their own time
     )
     selects = [
         f"SELECT (to_jsonb(t) - 'last_used_at')::text FROM {table} t"

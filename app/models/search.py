@@ -1,0 +1,35 @@
+"""The search index. Triggers on `messages` keep each message with text in just one of these tables.
+
+Neither has a foreign key. Checking one would make the indexer wait for a writer that may be
+waiting for the indexer.
+"""
+
+from sqlalchemy import Index, PrimaryKeyConstraint
+from sqlalchemy.dialects.postgresql import TSVECTOR
+from sqlalchemy.orm import Mapped, mapped_column
+
+from .base import Id, Key, Model
+
+
+class SearchBacklogRow(Model):
+    """A message that waits to be indexed."""
+
+    __tablename__ = "search_backlog"
+    # The id leads, so that the newest of any tenant come before a large import.
+    __table_args__ = (PrimaryKeyConstraint("id", "tenant_id"),)
+
+    tenant_id: Mapped[Id]
+    id: Mapped[Id]
+
+
+class SearchEntryRow(Model):
+    __tablename__ = "search_entries"
+    __table_args__ = (
+        Index("search_by_conversation", "tenant_id", "conversation_id"),
+        Index("search_by_word", "words", postgresql_using="gin"),
+    )
+
+    tenant_id: Mapped[Key]
+    id: Mapped[Key]
+    conversation_id: Mapped[Id]
+    words: Mapped[str] = mapped_column(TSVECTOR)

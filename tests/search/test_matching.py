@@ -1,0 +1,129 @@
+import json
+import random
+import re
+import unicodedata
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from app.core.search import MAX_QUERY_CHARACTERS
+from app.core.words import placed_words, words
+from benchmarks.rig.callers import ok
+
+# A query, and the message that it finds with [what is marked].
+FINDS = [
+    ("LUNCH", "[Lunch]? I said [lunch], not lunchtime"),
+    ("noon meet", "[Meet] me at [noon]"),
+    ('"red fox"', "a red hen and a [red, fox]"),
+    ("“blue whale” sea", "the [sea] has a [blue whale]"),
+    ('"left open', "it was [left open]"),
+    ("cafe", "un [Café] noir"),
+    ("rosé", "du [rose\u0301] frais"),
+    ("pure\u0301e", "de la [purée]"),
+    ("STRASSE", "die [Straße] dort"),
+    ("istanbul isik", "[İSTANBUL] [\u0131ş\u0131k]"),
+    ("lodz", "[Łódź]"),
+    ("viet", "tiếng [Việt]"),
+    ("ΚΟΣΜΟΣ", "[κόσμος]"),
+    ("ПРИВЕТ", "[привет], мир"),
+    ("كتب", "[كَتَبَ]"),
+    ("שלום", "[שָׁלוֹם]"),
+    ("किताब", "यह [किताब] है"),
+    ("office", "the [o\ufb03ce]"),
+    ("relay", "[Relay]™"),
+    ("don't", "I [don\u2019t] mind"),
+    ("ann@example.com", "ask [ann@example.com]."),
+    ("homme", "l'[homme]"),
+    ("北京", "我明天去[北京]开会"),
+    ("猫", "小[猫]和大[猫]"),
+    ("图书馆", "学校的[图书馆]很大"),
+    ("iphone手机", "新[iPhone手机]壳"),
+    ("ガイド", "この[\uff76\uff9e\uff72\uff84\uff9e]です"),
+    ("고통", "[고통]을 느끼니"),
+    ("ภาษา", "ฉันพูด[ภาษา]ไทย"),
+    ("👍", "🎉 fine[👍🏽]"),
+    ("x" * 200, f"[{'x' * 3990}]"),
+]
+MISSES = [
+    "lunc",
+    '"fox red"',
+    "lunch fox",
+    "京北",
+    "北开",
+    "图书店",
+    "カイト",
+    "कातिब",
+    "고토",
+    "?!",
+]
+
+
+def marked(message):
+    body = message["body"]
+    for match in reversed(message["matches"]):
+        start, end = match["start"], match["end"]
+        body = f"{body[:start]}[{body[start:end]}]{body[end:]}"
+    return body
+
+
+def test_a_query_finds_and_marks_its_words_however_they_were_typed(ada, indexed):
+    for _, text in FINDS:
+        ada.say("general", re.sub(r"[][]", "", text))
+    indexed()
+
+    def results(query):
+        return [*map(marked, ok(ada.get("/search", params={"q": query}))["messages"])]
+
+    assert [(q, results(q)) for q, _ in FINDS] == [(q, [text]) for q, text in FINDS]
+    assert [query for query in MISSES if results(query)] == []
+
+
+def test_every_real_text_is_found_by_a_word_taken_from_it(real_data, ada, indexed):
+    lines = (real_data / "multilingual.jsonl").read_text().splitlines()
+    texts = [json.loads(line) for line in lines]
+    ids = [ada.say("general", text["body"])["id"] for text in texts]
+    indexed()
+    choose = random.Random(1).choice
+
+    for text, id_, following in zip(texts, ids, [*ids[1:], ada.cursor()], strict=True):
+        letters = "".join(c if unicodedata.category(c)[0] in "LM" else " " for c in text["body"])
+        word = choose(letters.split())
+        if text["lang"][:2] in ("zh", "ja", "th", "km"):  # no spaces: any two characters will do
+            word = choose(re.findall(r"[^ a-zA-Z]+", letters))
+            start = choose(range(max(1, len(word) - 1)))
+            word = word[start : start + 2]
+        query = {"q": unicodedata.normalize(choose(["NFC", "NFD"]), word.upper()), "limit": 1}
+        if following != id_:
+            query["before"] = following
+        messages = ok(ada.get("/search", params=query))["messages"]
+        assert [(m["id"], bool(m["matches"])) for m in messages] == [(id_, True)], (word, text)
+
+
+def test_any_text_can_be_indexed_and_asked_for(ada, indexed, found):
+    rng = random.Random(1)
+    alphabet = [*"'\"\\:*&|!()<->%_@;$ \n\tab1é中한\u0301\u200d\u2028\U0010ffff", "<->", ":*"]
+    odd = ["".join(rng.choices(alphabet, k=12)) + " ok" for _ in range(40)]
+    odd += ["O'Brien's; -- 100%(x)s :name C:\\"]
+    longest = [letter * 4000 for letter in ("\ufdfa", "\u3316", "\U0001f600", "\U00010400")]
+    every_kind = "".join(chr(code) for code in range(1, 0x20000, 37) if not 0xD800 <= code < 0xE000)
+    for body in (*odd, *longest, every_kind):
+        ada.say("general", body)
+    indexed()
+
+    for body in odd:
+        assert body in found(ada, body)
+    for body, query in zip(
+        longest, ("الله", "キロ", "\U0001f600", "\U00010428" * 100), strict=True
+    ):
+        assert body in found(ada, query)
+    for body in (*longest, every_kind):
+        assert ada.get("/search", params={"q": body[:MAX_QUERY_CHARACTERS]}).status_code == 200
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.text() | st.text("aé ß中文한글がｶﾞกี่\u0301\u0323\u0e48\u0e38™"))
+def test_words_are_the_same_in_every_normal_form_and_when_placed(text):
+    assert words(unicodedata.normalize("NFC", text)) == words(text)
+    assert words(unicodedata.normalize("NFD", text)) == words(text)
+    assert [word.text for word in placed_words(text)] == words(text)
+    assert not re.search(r"['\\@\0]", "".join(words(text)))

@@ -1,0 +1,113 @@
+"""The index follows the table of messages, whoever changes it and however."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import psycopg2
+import pytest
+from sqlalchemy import NullPool, create_engine
+
+from app.infra.database import driver_url
+from app.models.schema import migrate
+from benchmarks.rig.callers import Caller, ok
+from benchmarks.rig.waiting import wait_for
+from tests.platform.servers import pgbouncer
+
+
+@pytest.fixture
+def stored_words(deployment, acme):
+    everything = "SELECT string_agg(words::text, ' ') FROM search_entries WHERE tenant_id = %s"
+    return lambda: deployment.sql(everything, acme.id)[0][0] or ""
+
+
+def test_edited_and_deleted_text_is_gone_at_once(ada, bo, indexed, found, stored_words):
+    edited, deleted = (ada.say("general", body)["id"] for body in ("walrus", "narwhal"))
+    indexed()
+    assert "walrus" in stored_words()
+
+    ok(ada.patch(f"/messages/{edited}", {"body": "otter"}))
+    assert "walrus" not in stored_words()
+    assert "narwhal" in stored_words()
+    ok(ada.delete(f"/messages/{deleted}"))
+    assert "narwhal" not in stored_words()
+
+    assert found(bo, "walrus") == found(bo, "narwhal") == []
+    indexed()
+    assert found(bo, "otter") == ["otter"]
+
+
+def test_an_edit_made_while_the_old_text_is_being_indexed_wins(
+    deployment, ada, indexed, found, stored_words
+):
+    def is_waiting(statement):
+        waits = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query ~ %s"
+        return deployment.sql(waits, statement)
+
+    with ThreadPoolExecutor() as pool, closing(psycopg2.connect(deployment.database_url)) as holder:
+        indexed()
+        # This stops the indexer between reading the text and storing its words.
+        holder.cursor().execute("LOCK search_entries IN SHARE MODE")
+        sent = ada.say("general", "walrus")
+        wait_for(lambda: is_waiting("INSERT INTO search_entries"))
+        change = "UPDATE messages SET body = 'otter' WHERE id = %s"
+        edit = pool.submit(deployment.sql, change, sent["id"])
+        wait_for(lambda: is_waiting("UPDATE messages"))
+        holder.rollback()
+        edit.result()
+
+    assert "walrus" not in stored_words()
+    indexed()
+    assert found(ada, "otter") == ["otter"]
+
+
+def test_rows_that_are_removed_and_put_back_without_events_are_followed(
+    deployment, acme, ada, indexed, found, stored_words
+):
+    for body in ("walrus 1", "walrus 2"):
+        ada.say("general", body)
+    indexed()
+
+    [(rows,)] = deployment.sql(
+        "WITH gone AS (DELETE FROM messages WHERE tenant_id = %s RETURNING *)"
+        " SELECT json_agg(gone)::text FROM gone",
+        acme.id,
+    )
+    assert stored_words() == ""
+
+    ada.say("general", "walrus 3")
+    deployment.sql(
+        "INSERT INTO messages SELECT * FROM json_populate_recordset(NULL::messages, %s)", rows
+    )
+    indexed()
+    assert found(ada, "walrus") == ["walrus 3", "walrus 2", "walrus 1"]
+
+
+def test_more_long_messages_than_a_batch_holds_are_all_indexed(ada, flood, indexed, found):
+    flood("general", "ada", 70, 4000)
+    indexed()
+
+    assert [len(found(ada, str(number))) for number in (1, 35, 70)] == [1, 1, 1]
+
+
+def test_messages_older_than_search_are_found_in_the_c_locale_through_pgbouncer(deployment, found):
+    deployment.sql("CREATE DATABASE plain_c TEMPLATE template0 LOCALE 'C'")
+    url = deployment.postgres.create_database("plain_c")
+    with create_engine(driver_url(url), poolclass=NullPool).begin() as connection:
+        migrate(connection, "0002")
+        connection.exec_driver_sql("""
+            INSERT INTO tenants (id, slug) VALUES (gen_random_uuid(), 'old');
+            INSERT INTO events (tenant_id, id, type) SELECT id, id, 'tenant:new' FROM tenants;
+            INSERT INTO users (tenant_id, id, external_id) SELECT id, id, 'ada' FROM tenants;
+            INSERT INTO conversations (tenant_id, id, kind) SELECT id, id, 'group' FROM tenants;
+            INSERT INTO messages
+                (tenant_id, id, conversation_id, sender_id, client_id, request_hash, body)
+            SELECT id, id, id, id, 'k', '', 'ПРИВЕТ 我去北京' FROM tenants
+        """)
+        migrate(connection)
+
+    with (
+        pgbouncer(deployment) as pooled,
+        deployment.instance(DATABASE_URL=f"{pooled.rpartition('/')[0]}/plain_c") as web,
+    ):
+        backend = Caller(web.url, deployment.admin_key, {"Relay-Tenant": "old"})
+        assert wait_for(lambda: found(backend, "привет 北京")) == ["ПРИВЕТ 我去北京"]
