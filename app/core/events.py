@@ -66,6 +66,11 @@ def encode(data: object) -> Raw:
     return Raw(line)
 
 
+def may_retract(published: bytes) -> bool:
+    """Whether an encoded `Appended` names a retracting type, without the cost of decoding it."""
+    return any(f'"{type_}"'.encode() in published for type_ in RETRACTING_TYPES)
+
+
 def passing(type_: str, data: object, conversation_id: str | None = None) -> Event:
     return Event(None, type_, encode(data), conversation_id)
 

@@ -22,8 +22,8 @@ _RENEW_SECONDS = 1.0
 _LINGER_SECONDS = 2.0
 # Lets a busy tenant's events gather, so that they are read in pages and not one by one.
 _GATHER_SECONDS = 0.02
-# A slow endpoint must not be sent a text that was deleted long after its page was read.
-_PAGE_GOOD_FOR_SECONDS = 2.0
+# A page is read again after an edit or a delete. This covers one that Redis did not announce.
+_PAGE_GOOD_FOR_SECONDS = 1.0
 
 
 class Courier:
@@ -33,9 +33,11 @@ class Courier:
         self._has_news = Event()
         self._look_up = Event()
         self._is_stopping = False
+        self._is_page_stale = False
 
-    def notify(self) -> None:
-        """The log has grown."""
+    def notify(self, *, retracts: bool) -> None:
+        """The log has grown, perhaps by an event that takes back text on the page in hand."""
+        self._is_page_stale |= retracts
         self._has_news.set()
 
     def recheck(self) -> None:
@@ -72,6 +74,7 @@ class Courier:
         with closing(Endpoint(webhook.url, _ANSWER_SECONDS)) as endpoint, suppress(Unavailable):
             while not self._is_stopping:
                 self._has_news.clear()
+                self._is_page_stale = False
                 owed, end = webhooks.deliveries(
                     webhook.tenant_id, self._lease.cursor, webhook.types
                 )
@@ -91,6 +94,9 @@ class Courier:
             if failure := self._send(endpoint, delivery):
                 return failure._replace(cause=f"Event {delivery.id}: {failure.cause}")
             self._lease.delivered(delivery.id)
+            # Checked after a delivery, so that a stream of edits cannot stop all progress.
+            if self._is_page_stale:
+                return None
         self._lease.cursor = end
         return None
 

@@ -11,6 +11,7 @@ from gevent.event import Event
 from ..actions import webhook_leases
 from ..actions.webhook_leases import Lease
 from ..core.errors import Unavailable
+from ..core.events import may_retract
 from ..infra.broker import broker
 from ..infra.loops import repeat
 from .courier import Courier
@@ -48,9 +49,9 @@ class Dispatcher:
         for courier in self._couriers.values():
             courier.stop()
 
-    def _on_events(self, tenant_id: str, _payload: bytes) -> None:
+    def _on_events(self, tenant_id: str, payload: bytes) -> None:
         for courier in self._by_tenant.get(tenant_id, ()):
-            courier.notify()
+            courier.notify(retracts=may_retract(payload))
         if tenant_id in self._idle_tenants:
             self._wake.set()
         elif self._surveyed_news is not None:
