@@ -73,7 +73,8 @@ def _data(row: Row[Any]) -> msgspec.Raw | None:
         return data
     if not (row.message and row.data):
         return None
-    return encode(msgspec.json.decode(data) | msgspec.json.decode(row.data))
+    message = msgspec.json.decode(data)
+    return None if message["deletedAt"] else encode(message | msgspec.json.decode(row.data))
 
 
 def _shape(row: Row[Any]) -> Webhook:

@@ -38,3 +38,25 @@ def test_only_an_unread_direct_message_is_reported_once_and_to_webhooks_alone(
     assert "message:unread" not in heard
     with bo.feed(after=start) as replay:
         assert replay.through("End") == heard
+
+
+def test_an_unread_mention_is_reported_for_each_member_who_has_not_read_it(
+    acme, ada, bo, cy, receiver, subscribe
+):
+    acme.group("team", "ada", "bo", "cy", "di", "ed")
+    subscribe(receiver, types=["message:unread"])
+    mention = ada.say("team", "@ada @bo @cy @di @ed")
+    ok(cy.put("/conversations/team/read", {"messageId": mention["id"]}))
+    ok(acme.delete("/conversations/team/members/di"))
+    for conversation in ("team", "@bo"):
+        ok(ada.delete(f"/messages/{ada.say(conversation, '@bo oops')['id']}"))
+    ok(ada.patch(f"/messages/{ada.say('team', '@bo oops')['id']}", {"body": "Never mind"}))
+    direct, last = ada.say("@bo", "@bo once is enough"), bo.say("team", "@ada")
+
+    ok(acme.patch(f"/tenants/{acme.slug}", {"unreadAfterSeconds": 1}))
+    wait_for(lambda: last["id"] in [notice["data"]["id"] for notice in receiver.events()])
+
+    expected = [(mention, "bo"), (mention, "ed"), (direct, "bo"), (last, "ada")]
+    assert [notice["data"] for notice in receiver.events()] == [
+        {**message, "recipientId": name} for message, name in expected
+    ]
