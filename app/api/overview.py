@@ -49,5 +49,6 @@ HEADERS = {
 PATH_PARAMETERS = {
     "conversation": "Its id, its slug, or `@userId` for the direct conversation with that user.",
     "user_id": "Your own id for the user, percent-encoded.",
+    "emoji": "One emoji, percent-encoded, with or without its variation selector.",
     "slug": "The tenant's slug.",
 }
