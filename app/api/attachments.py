@@ -1,10 +1,7 @@
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from urllib.parse import quote
 
 from flask import Response, request
-from werkzeug.wsgi import FileWrapper
 
 from ..actions import attachments
 from ..core.actors import TenantActor, UserActor
@@ -13,13 +10,11 @@ from ..core.errors import StorageFailed, Unavailable
 from ..core.names import ConversationRef
 from ..core.shapes import Created
 from ..queries import attachments as stored
-from . import uploads
+from . import downloads, uploads
 from .routing import Media, Routes
 
 routes = Routes("attachments")
 
-# What a download holds in memory, and asks storage for at a time.
-_PIECE_BYTES = 512 * 1024
 _FILE = (ANY_BYTES, "image/*")
 
 
@@ -50,24 +45,8 @@ def get_attachment(actor: TenantActor, attachment_id: str) -> Response:
     """Download a file."""
     with _discreetly():
         attachment, file = stored.fetch(actor, attachment_id)
-    response = Response(
-        FileWrapper(file, _PIECE_BYTES),
-        content_type=attachment.content_type,
-        direct_passthrough=True,
-        headers={
-            "Content-Length": str(attachment.size),
-            "Content-Disposition": _disposition(attachment),
-            "Content-Security-Policy": "default-src 'none'; sandbox",
-        },
-    )
-    response.make_conditional(request, accept_ranges=True, complete_length=attachment.size)
-    return response
-
-
-def _disposition(attachment: Attachment) -> str:
-    kind = "attachment" if attachment.content_type == ANY_BYTES else "inline"
-    plain = re.sub(r"[^\w .()+,-]", "_", attachment.name, flags=re.ASCII)  # for `curl -OJ`
-    return f"{kind}; filename=\"{plain}\"; filename*=UTF-8''{quote(attachment.name, safe='')}"
+    caller = actor.id if isinstance(actor, UserActor) else actor.tenant_id
+    return downloads.respond(request, caller, attachment, file)
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import hashlib
 import tempfile
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -14,19 +13,18 @@ from werkzeug.sansio import multipart
 
 from ..actions.attachments import Upload
 from ..core.attachments import file_name
-from ..core.errors import InvalidPayload, PayloadTooLarge, RateLimited, Unavailable
+from ..core.errors import InvalidPayload, PayloadTooLarge, Unavailable
 from ..infra.environment import settings
 from .bodies import STALLED_BODY_SECONDS
+from .transfers import Places
 
 _CHUNK_BYTES = 64 * 1024
 _FORM_OVERHEAD_BYTES = 16 * 1024  # boundaries and headers, which are no part of the file
-# These bound the disk that a worker's temporary files take.
-_AT_ONCE_FOR_A_USER = 20
-_AT_ONCE = 100
 
 _ONE_FILE = "The form must hold one file and nothing else, as `curl -F file=@photo.jpg` sends."
 
-_under_way: Counter[str] = Counter()
+# These bound the disk that temporary files take.
+_places = Places("uploads", for_a_caller=20, in_all=100)
 
 
 @contextmanager
@@ -34,7 +32,7 @@ def received(request: Request, uploader_id: str, name: str) -> Iterator[Upload]:
     limit = settings().max_attachment_mb * 1024 * 1024
     if request.headers.get("Content-Encoding", "identity").lower() != "identity":
         raise InvalidPayload("The request has a Content-Encoding. Send the file as it is.")
-    with _place(uploader_id), tempfile.TemporaryFile() as file:
+    with _places.one_for(uploader_id), tempfile.TemporaryFile() as file:
         if request.mimetype == "multipart/form-data":
             own_name, chunks = _file_in_form(request, limit + _FORM_OVERHEAD_BYTES)
         else:
@@ -50,22 +48,6 @@ def received(request: Request, uploader_id: str, name: str) -> Iterator[Upload]:
         except OSError:
             raise Unavailable("Relay's disk has no room for the upload. Try again later.") from None
         yield Upload(name, file, file.tell(), digest.digest())
-
-
-@contextmanager
-def _place(uploader_id: str) -> Iterator[None]:
-    if _under_way[uploader_id] >= _AT_ONCE_FOR_A_USER:
-        detail = f"A user may have {_AT_ONCE_FOR_A_USER} uploads under way. Wait for one to end."
-        raise RateLimited(detail, retry_after=1)
-    if _under_way.total() >= _AT_ONCE:
-        raise Unavailable("Too many uploads are under way. Try again shortly.")
-    _under_way[uploader_id] += 1
-    try:
-        yield
-    finally:
-        _under_way[uploader_id] -= 1
-        if not _under_way[uploader_id]:
-            del _under_way[uploader_id]
 
 
 def _body(request: Request, limit: int) -> Iterator[bytes]:

@@ -3,11 +3,12 @@ import random
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from urllib.parse import unquote
 
 from benchmarks.rig.callers import Caller, Tenant, ok
 from benchmarks.rig.waiting import wait_for
-from tests.api.wire import Wire
+from tests.api.wire import Wire, head
 from tests.checks import refusal
 from tests.files.uploading import UPLOADS, fetch, upload, upload_head
 from tests.interop.programs import environment
@@ -143,6 +144,22 @@ def test_slow_uploads_hold_up_nobody_and_one_user_has_only_so_many(web, acme, ad
     assert upload(acme.user("bo")).status_code == 201
     assert [ok(wire.send(b"done").reply())["size"] for wire in wires] == [8] * 20
     assert upload(ada).status_code == 201
+
+
+def test_one_user_has_only_so_many_downloads_and_each_gives_its_place_back(web, acme, ada):
+    large, small = ok(upload(ada, bytes(LIMIT))), ok(upload(ada))
+    request = head(ada, line=f"GET /v1/attachments/{large['id']} HTTP/1.1".encode())
+    for _ in range(51):
+        assert ada.request("HEAD", f"/attachments/{small['id']}").status_code == 200
+
+    with ExitStack() as unread:
+        for _ in range(50):
+            wire = unread.enter_context(Wire(web)).send(request)
+            assert wire.socket.recv(12) == b"HTTP/1.1 200"
+        assert refusal(fetch(ada, small)) == (429, "rate_limited")
+        assert fetch(acme.user("bo"), small).content == b"Minutes"
+
+    wait_for(lambda: fetch(ada, small).is_success)
 
 
 def test_without_storage_an_upload_names_the_setting(deployment, ada):
