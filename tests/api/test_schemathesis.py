@@ -81,7 +81,8 @@ def test_every_reply_agrees_with_the_document(deployment, web, schema, stack, na
 
     body = scene.body(described)
     given_body = {"body": body, "media_type": "application/json"} if body_schema(described) else {}
-    plain = call(operation.Case(path_parameters=real_ids, **given_body), callers[0])
+    query = {"q": "lunch"} if name == "searchMessages" else {}
+    plain = call(operation.Case(path_parameters=real_ids, query=query, **given_body), callers[0])
     is_refused_on_purpose = name == "streamEvents" or "url" in (body or ())
     assert plain.status_code in ((400,) if is_refused_on_purpose else (200, 201, 204)), plain.text
     explore()
