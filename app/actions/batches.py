@@ -21,6 +21,7 @@ Outcome = TypeVar("Outcome")
 Result = TypeVar("Result")
 
 _LARGEST_BATCH = 200
+_SMALLEST_HALF = 16  # fewer are not worth a second commit
 _LONGEST_QUEUE = 5000  # about two seconds of work
 
 
@@ -66,8 +67,12 @@ class Batches(Generic[Item, Outcome, Result]):
 
     def _drain(self, tenant_id: str, queue: deque[_Waiting[Item, Result]]) -> None:
         try:
+            batch: list[_Waiting[Item, Result]] = []
             while queue:
-                batch = [queue.popleft() for _ in range(min(len(queue), _LARGEST_BATCH))]
+                # Half of those who are writing, so that Postgres stores one half while this process
+                # answers the other and reads its next requests. Together, each would wait its turn.
+                size = max(_SMALLEST_HALF, (len(queue) + len(batch) + 1) // 2)
+                batch = [queue.popleft() for _ in range(min(len(queue), size, _LARGEST_BATCH))]
                 try:
                     self._write(tenant_id, batch)
                 except Exception as error:  # noqa: BLE001 (each caller raises it)

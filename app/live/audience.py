@@ -2,12 +2,13 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from ..core.events import Event
 from ..core.names import HIGHEST_ID
 from .parcels import Parcel
+from .wires import Broadcast
 
 if TYPE_CHECKING:
     from .user_feed import UserFeed
@@ -37,12 +38,18 @@ class Audience:
     def __init__(self) -> None:
         self.readers: dict[str, Reader] = {}
         self._members: dict[str, set[Reader]] = {}
+        self._broadcasts: dict[str, Broadcast] = {}  # by conversation, made when first needed
 
     def members_of(self, conversation_id: str | None) -> Collection[Reader]:
         return self._members.get(conversation_id or "", ())
 
     def feeds(self) -> list["UserFeed"]:
         return [feed for reader in self.readers.values() for feed in reader.feeds]
+
+    def set_feeds(self, reader: Reader, feeds: Iterable["UserFeed"]) -> None:
+        reader.feeds, reader.last_active = tuple(feeds), time.monotonic()
+        for conversation_id in reader.joined.keys() & self._broadcasts.keys():
+            del self._broadcasts[conversation_id]
 
     def admit(self, id_: str, memberships: dict[str, str], since: Sequence[Event]) -> None:
         """Adds a reader from a snapshot of their memberships and the events that followed it."""
@@ -66,11 +73,12 @@ class Audience:
     def deliver(self, events: Sequence[Event]) -> None:
         """Gives each feed its share in one parcel. Costs nothing for readers who get nothing."""
         conversation_id = events[0].conversation_id
-        if all(_is_plain(event, conversation_id) for event in events):
-            parcel = Parcel(events)
-            for reader in self.members_of(conversation_id):
-                for feed in reader.feeds:
-                    feed.deliver(parcel)
+        if conversation_id and all(_is_plain(event, conversation_id) for event in events):
+            if members := self._members.get(conversation_id):
+                if conversation_id not in self._broadcasts:
+                    feeds = (feed for reader in members for feed in reader.feeds)
+                    self._broadcasts[conversation_id] = Broadcast(feeds)
+                self._broadcasts[conversation_id].deliver(Parcel(events))
             return
 
         shares: dict[Reader, list[int]] = defaultdict(list)
@@ -100,10 +108,12 @@ class Audience:
         if conversation_id and event_id:
             reader.joined[conversation_id] = event_id
             self._members.setdefault(conversation_id, set()).add(reader)
+            self._broadcasts.pop(conversation_id, None)
 
     def _leave(self, reader: Reader, conversation_id: str | None) -> None:
         if conversation_id and reader.joined.pop(conversation_id, None):
             self._members[conversation_id].remove(reader)
+            self._broadcasts.pop(conversation_id, None)
             if not self._members[conversation_id]:
                 del self._members[conversation_id]
 

@@ -36,7 +36,7 @@ class Feed(ABC):
         self.close_reason: CloseReason | None = None
         self._types = types
         self._conversations = conversations
-        self._is_filtered = bool(types or conversations)
+        self.is_filtered = bool(types or conversations)
 
     @abstractmethod
     def advance(self) -> None:
@@ -50,11 +50,14 @@ class Feed(ABC):
     def leave(self) -> None:
         """Stops being live. The cursor stays where it is."""
 
+    def outlet_changed(self) -> None:  # noqa: B027 (only a feed that the hub serves need care)
+        """The outlet has begun or ceased to let the hub write to its socket."""
+
     def poll_cursor(self) -> str | None:
         return self.cursor()
 
     def deliver(self, parcel: Parcel) -> None:
-        if self._is_filtered:
+        if self.is_filtered:
             wanted = [event for event in parcel.events if self._wants(event)]
             if not wanted:
                 return

@@ -1,6 +1,5 @@
 """A user's feed: replay from Postgres for as long as needed, then live from the hub."""
 
-import time
 from collections.abc import Iterable
 
 from ..core.actors import UserActor
@@ -58,10 +57,14 @@ class UserFeed(Feed):
     def leave(self) -> None:
         if self._live_in:
             self._event_id, self.presence_ms = self.cursor(), self._presence_place()
-            reader = self._live_in[1]
-            reader.feeds = tuple(feed for feed in reader.feeds if feed is not self)
-            reader.last_active = time.monotonic()
+            log, reader = self._live_in
+            log.audience.set_feeds(reader, (feed for feed in reader.feeds if feed is not self))
             self._live_in, self.is_live = None, False
+
+    def outlet_changed(self) -> None:
+        if self._live_in:
+            log, reader = self._live_in
+            log.audience.set_feeds(reader, reader.feeds)
 
     def _go_live(self) -> bool:
         log = hub.logs.get(self.actor.tenant_id)
@@ -76,7 +79,7 @@ class UserFeed(Feed):
         missed = log.ring.after(self._event_id)
         if missed is None:
             return False
-        reader.feeds += (self,)
+        log.audience.set_feeds(reader, (*reader.feeds, self))
         self._live_in, self.is_live = (log, reader), True
         self._deliver_all(filter(reader.sees, missed))
         return True

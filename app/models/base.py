@@ -1,10 +1,10 @@
 """What the tables share. Alembic owns the schema; a test keeps these models equal to it."""
 
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from flask_sqlalchemy import SQLAlchemy
-from sqlalchemy import DateTime, ForeignKey, ForeignKeyConstraint, Text, Uuid, func
+from sqlalchemy import DateTime, ForeignKey, ForeignKeyConstraint, Index, Text, Uuid, func, text
 from sqlalchemy.orm import DeclarativeBase, mapped_column, registry
 
 # Ids stay text in Python: UUID objects cost more to build than a send can spare.
@@ -35,3 +35,13 @@ def belongs_to(table: str, column: str) -> ForeignKeyConstraint:
     return ForeignKeyConstraint(
         ["tenant_id", column], [f"{table}.tenant_id", f"{table}.id"], ondelete="CASCADE"
     )
+
+
+def lookup(name: str, column: str, *more: str, **options: Any) -> Index:
+    """An index within a tenant that only a query on `column` can use.
+
+    Postgres takes a tenant that is not in its statistics yet to have one row. Every index that
+    starts with `tenant_id` then looks equally good, and a wrong one reads the whole tenant.
+    """
+    is_constrained = text(f"{column} IS NOT NULL")
+    return Index(name, "tenant_id", column, *more, postgresql_where=is_constrained, **options)

@@ -1,7 +1,7 @@
 from sqlalchemy import CheckConstraint, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import Id, Key, Model, Now, belongs_to
+from .base import Id, Key, Model, Now, belongs_to, lookup
 
 
 class MemberRow(Model):
@@ -10,7 +10,7 @@ class MemberRow(Model):
         belongs_to("conversations", "conversation_id"),
         belongs_to("users", "user_id"),
         CheckConstraint("role IN ('owner', 'member')"),
-        Index("members_by_user", "tenant_id", "user_id", "conversation_id"),
+        lookup("members_by_user", "user_id", "conversation_id"),
         Index(
             "members_one_owner",
             "tenant_id",

@@ -1,10 +1,10 @@
 from datetime import datetime
 
-from sqlalchemy import CheckConstraint, Index, UniqueConstraint, text
+from sqlalchemy import CheckConstraint
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import ID, Id, Key, Model, Now, belongs_to
+from .base import ID, Id, Key, Model, Now, belongs_to, lookup
 
 
 class MessageRow(Model):
@@ -12,26 +12,19 @@ class MessageRow(Model):
     __table_args__ = (
         belongs_to("conversations", "conversation_id"),
         belongs_to("users", "sender_id"),
-        UniqueConstraint("tenant_id", "sender_id", "client_id"),
+        lookup("messages_by_key", "sender_id", "client_id", unique=True),
         CheckConstraint(
             "char_length(body) <= 4000 AND (body <> '' OR attachment_ids IS NOT NULL)",
             name="messages_body_length",
         ),
         # With these two columns in it, an unread count need not visit the table.
-        Index(
+        lookup(
             "messages_history",
-            "tenant_id",
             "conversation_id",
             "id",
             postgresql_include=["sender_id", "deleted_at"],
         ),
-        Index(
-            "messages_threads",
-            "tenant_id",
-            "reply_to",
-            "id",
-            postgresql_where=text("reply_to IS NOT NULL"),
-        ),
+        lookup("messages_threads", "reply_to", "id"),
     )
 
     tenant_id: Mapped[Key]

@@ -1,13 +1,13 @@
-from sqlalchemy import CheckConstraint, Index, UniqueConstraint, false, text
+from sqlalchemy import CheckConstraint, Index, false, text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import Key, Model, Now, TenantKey
+from .base import Key, Model, Now, TenantKey, lookup
 
 
 class UserRow(Model):
     __tablename__ = "users"
     __table_args__ = (
-        UniqueConstraint("tenant_id", "external_id"),
+        lookup("users_by_external_id", "external_id", unique=True),
         CheckConstraint("kind IN ('person', 'bot', 'operator')"),
         Index("users_operators", "external_id", postgresql_where=text("kind = 'operator'")),
     )

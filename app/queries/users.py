@@ -55,8 +55,8 @@ def page_of(
     connection: Connection, statement: Select[*tuple[Any, ...]], query: ListQuery
 ) -> tuple[list[Row[Any]], str | None]:
     """One page of any selection of users, in the order of their ids, and the next cursor."""
-    if query.cursor:
-        statement = statement.where(UserRow.external_id > unpack_cursor(query.cursor)[0])
+    after = unpack_cursor(query.cursor)[0] if query.cursor else ""
+    statement = statement.where(UserRow.external_id > after)
     statement = statement.order_by(UserRow.external_id).limit(query.size + 1)
     rows, last = cut_page(list(connection.execute(statement)), query.size)
     return rows, pack_cursor(last.external_id) if last else None

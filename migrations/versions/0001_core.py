@@ -32,9 +32,10 @@ def upgrade() -> None:
             kind text NOT NULL DEFAULT 'person' CHECK (kind IN ('person', 'bot', 'operator')),
             disabled boolean NOT NULL DEFAULT false,
             created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
-            PRIMARY KEY (tenant_id, id),
-            UNIQUE (tenant_id, external_id)
+            PRIMARY KEY (tenant_id, id)
         );
+        CREATE UNIQUE INDEX users_by_external_id ON users (tenant_id, external_id)
+            WHERE external_id IS NOT NULL;
         CREATE INDEX users_operators ON users (external_id) WHERE kind = 'operator';
 
         CREATE TABLE credentials (
@@ -87,7 +88,8 @@ def upgrade() -> None:
             FOREIGN KEY (tenant_id, conversation_id) REFERENCES conversations ON DELETE CASCADE,
             FOREIGN KEY (tenant_id, user_id) REFERENCES users ON DELETE CASCADE
         );
-        CREATE INDEX members_by_user ON conversation_members (tenant_id, user_id, conversation_id);
+        CREATE INDEX members_by_user ON conversation_members (tenant_id, user_id, conversation_id)
+            WHERE user_id IS NOT NULL;
         CREATE UNIQUE INDEX members_one_owner ON conversation_members (tenant_id, conversation_id)
             WHERE role = 'owner';
 
@@ -103,10 +105,11 @@ def upgrade() -> None:
             created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
             read_at timestamptz,
             PRIMARY KEY (tenant_id, id),
-            UNIQUE (tenant_id, sender_id, client_id),
             FOREIGN KEY (tenant_id, conversation_id) REFERENCES conversations ON DELETE CASCADE,
             FOREIGN KEY (tenant_id, sender_id) REFERENCES users ON DELETE CASCADE
         );
+        CREATE UNIQUE INDEX messages_by_key ON messages (tenant_id, sender_id, client_id)
+            WHERE sender_id IS NOT NULL;
         CREATE INDEX messages_history ON messages (tenant_id, conversation_id, id)
             INCLUDE (sender_id);
 

@@ -23,7 +23,7 @@ def upgrade() -> None:
             ADD metadata text;
         DROP INDEX messages_history;
         CREATE INDEX messages_history ON messages (tenant_id, conversation_id, id)
-            INCLUDE (sender_id, deleted_at);
+            INCLUDE (sender_id, deleted_at) WHERE conversation_id IS NOT NULL;
         CREATE INDEX messages_threads ON messages (tenant_id, reply_to, id)
             WHERE reply_to IS NOT NULL;
 

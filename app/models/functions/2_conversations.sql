@@ -19,11 +19,11 @@ END $$;
 --
 -- Postgres inlines this. Given `conversation_id = …`, it may walk the primary key and filter,
 -- which reads the whole tenant to find a quiet conversation. Only the history index can serve
--- these row comparisons.
+-- these row comparisons. The `<>` lets it: unlike IS NOT NULL, no version optimises it away.
 CREATE OR REPLACE FUNCTION relay_messages_between(tenant uuid, conversation uuid, low uuid, high uuid)
 RETURNS SETOF messages LANGUAGE sql STABLE AS $$
     SELECT * FROM messages
-    WHERE tenant_id = tenant
+    WHERE tenant_id = tenant AND conversation_id <> '00000000-0000-0000-0000-000000000000'
       AND (conversation_id, id) > (conversation, coalesce(low, '00000000-0000-0000-0000-000000000000'))
       AND (conversation_id, id) < (conversation, coalesce(high, 'ffffffff-ffff-ffff-ffff-ffffffffffff'))
 $$;

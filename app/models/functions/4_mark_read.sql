@@ -41,6 +41,7 @@ BEGIN
                 = 'direct' THEN
                 UPDATE messages SET read_at = marked_at
                 WHERE tenant_id = tenant AND sender_id <> item.reader
+                  AND conversation_id <> '00000000-0000-0000-0000-000000000000'  -- see relay_messages_between
                   AND (conversation_id, id) > (conversation, coalesce(mark, '00000000-0000-0000-0000-000000000000'))
                   AND (conversation_id, id) <= (conversation, item.message_id);
             END IF;
