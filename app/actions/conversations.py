@@ -1,6 +1,6 @@
 from collections.abc import Collection
 
-from msgspec import UNSET
+from msgspec import UNSET, structs
 from sqlalchemy import Update, delete, func, insert, select, update
 
 from ..core.actors import TenantActor, UserActor
@@ -25,7 +25,7 @@ def create(actor: TenantActor, wanted: NewConversation, key: str | None) -> Crea
     with changing(actor.tenant_id) as change:
         connection = change.connection
         if earlier := attempt.earlier_result(connection):
-            return Created(conversations.by_id(connection, actor.tenant_id, earlier), is_new=False)
+            return Created(_for_retry(change, actor, earlier, wanted), is_new=False)
         members.check_may_bring_people_in(change, actor)
         ids = users.named_by(change, actor, user_ids)
         pair = sorted(ids.values()) if wanted.kind == "direct" else None
@@ -84,6 +84,18 @@ def remove(actor: TenantActor, ref: ConversationRef) -> None:
         change.append("conversation:deleted", data, conversation_id, to_members=False)
         change.tell_leavers("conversation:deleted", data, conversation_id, leavers)
     purge.briefly(purge.conversation(actor.tenant_id, conversation_id))
+
+
+def _for_retry(
+    change: Change, actor: TenantActor, conversation_id: str, wanted: NewConversation
+) -> Conversation:
+    """As it is now, except to a creator who has since left: they get back what they asked for."""
+    conversation = conversations.by_id(change.connection, actor.tenant_id, conversation_id)
+    standing = conversations.find(change.connection, actor, ConversationRef("id", conversation_id))
+    if isinstance(actor, UserActor) and not (standing and standing.role):
+        asked = {"title": wanted.title, "metadata": wanted.metadata, "owner_id": actor.user_id}
+        return structs.replace(conversation, **asked)
+    return conversation
 
 
 def _plan_members(actor: TenantActor, wanted: NewConversation) -> tuple[list[str], str | None]:

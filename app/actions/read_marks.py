@@ -32,7 +32,10 @@ class _Outcome(NamedTuple):
 def mark_read(actor: UserActor, ref: ConversationRef, message_id: str) -> ReadMark:
     """Moves the caller's mark forward, never back, and returns where it now is."""
     id_ = parse_message_id(message_id)
-    status, mark = _marks.submit(actor.tenant_id, _Mark(actor.id, actor.user_id, *ref, id_))
+    item = _Mark(actor.id, actor.user_id, *ref, id_)
+    status, mark = _marks.submit(actor.tenant_id, item)
+    while status == "moved" and mark and mark.message_id < id_:
+        status, mark = _marks.submit(actor.tenant_id, item)
     if status == "not_joined":
         raise not_joined(ref)
     if status == "no_such_message":

@@ -1,5 +1,8 @@
 """Who is making this request."""
 
+import hashlib
+
+import msgspec
 from flask import Request
 
 from ..actions.authentication import Presented, authenticate
@@ -10,6 +13,7 @@ from ..live.access import access
 from ..live.rate_limits import rate_limits
 from . import parameters
 
+_IDENTIFYING = ("HTTP_AUTHORIZATION", "HTTP_RELAY_TENANT", "HTTP_RELAY_USER")
 _CREDENTIALS = {
     AdminActor: "the admin key, without Relay-Tenant",
     BackendActor: "an API key, without Relay-User",
@@ -19,10 +23,9 @@ _CREDENTIALS = {
 
 
 def identify(request: Request, allowed: tuple[type[Actor], ...], *, takes_ticket: bool) -> Actor:
-    headers = request.environ
-    authorization = headers.get("HTTP_AUTHORIZATION")
     ticket = request.args.get("ticket") if takes_ticket else None
-    key = (authorization, ticket, headers.get("HTTP_RELAY_TENANT"), headers.get("HTTP_RELAY_USER"))
+    sent = ticket or tuple(map(request.environ.get, _IDENTIFYING))
+    key = hashlib.sha256(msgspec.msgpack.encode(sent)).digest()  # small, whatever was sent
     actor = access.recall(key)
     if actor is None:
         on_behalf_of.set("")

@@ -106,6 +106,7 @@ class Database:
                 raise self._unavailable(describe(error)) from error
             raise
         self._outage.end()
+        gevent.sleep(0)  # or a loop of batches would take its place back ahead of those waiting
 
     @contextmanager
     def snapshot(self, lane: Lane = "request") -> Iterator[Connection]:

@@ -38,7 +38,8 @@ for _, report in ipairs(reports) do
   redis.call('ZADD', roster, 'GT', (now - left_ms_ago) / 1000, user)
   redis.call('EXPIRE', roster, ROSTER_SECONDS)
   local is_new = redis.call('ZADD', 'presence:due', online_until, tenant .. user .. name) == 1
-  if is_new and not (was_announced and is_settling) then
+  -- A grace of 1 ms is one that ran out while Redis was away.
+  if is_new and online_until > now + 1 and not (was_announced and is_settling) then
     announce(tenant, user, name, true)
   end
 end

@@ -5,7 +5,6 @@ two seconds checks all that this process relies on, so it takes effect without R
 """
 
 import time
-from collections.abc import Hashable
 
 from ..core.actors import Actor, rests_on
 from ..infra.broker import broker
@@ -24,23 +23,24 @@ _MOST_KEPT = 20_000
 
 class Access:
     def __init__(self) -> None:
-        self._verified: dict[Hashable, tuple[Actor, float]] = {}
+        self._verified: dict[bytes, tuple[Actor, float]] = {}
         self._checked_at = 0.0
 
     def start(self) -> None:
         broker.subscribe("revoked", lambda id_, _: self._end({id_}))
         repeat(self._check, every=_CHECK_SECONDS)
 
-    def recall(self, presented: Hashable) -> Actor | None:
+    def recall(self, presented: bytes) -> Actor | None:
         kept = self._verified.get(presented)
         if kept is None or time.monotonic() - self._checked_at > _TRUST_SECONDS:
             return None
         expires_at = kept[0].grant.expires_at
         return kept[0] if expires_at is None or expires_at > time.time() else None
 
-    def remember(self, presented: Hashable, actor: Actor) -> None:
-        if len(self._verified) < _MOST_KEPT:
-            self._verified[presented] = (actor, time.monotonic())
+    def remember(self, presented: bytes, actor: Actor) -> None:
+        if len(self._verified) >= _MOST_KEPT:
+            del self._verified[next(iter(self._verified))]
+        self._verified[presented] = (actor, time.monotonic())
 
     def _check(self) -> None:
         started_at = time.monotonic()

@@ -1,6 +1,7 @@
 """The connection of a client that is waiting for events."""
 
 import socket
+import sys
 from contextlib import suppress
 from typing import Self
 
@@ -37,6 +38,12 @@ class Client:
     def sleep(self, seconds: float) -> None:
         self._woken.wait(max(seconds, 0))
         self._woken.clear()
+
+    def give_up_after(self, seconds: int) -> None:
+        """Ends a write that makes no progress, and a connection whose far end has vanished."""
+        self.socket.settimeout(seconds)
+        if sys.platform == "linux":  # pings fit in the buffer, so TCP would retry for 15 minutes
+            self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, seconds * 1000)
 
     def hang_up(self) -> None:
         self.is_gone = True

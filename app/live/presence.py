@@ -15,8 +15,8 @@ from ..infra.presence_store import Report
 _REFRESH_SECONDS = presence_store.HOLD_SECONDS / 3
 # A poll loop comes back within this time, so it costs Redis no more than a stream does.
 _LINGER_SECONDS = 2.0
-# With the linger, the sweep and the once-a-second frame, offline shows within 15 s.
-_GRACE_MS = 8000
+# With the sweep and the once-a-second frame, offline shows within 15 s.
+_GRACE_MS = 10_000
 # A deploy may leave clients nowhere to connect for a while, and they have not left.
 _DRAIN_GRACE_MS = 45_000
 _REPORTS_PER_BEAT = 500  # a script blocks Redis while it runs
@@ -28,6 +28,7 @@ class _Hold:
     feeds: int = 0
     left_at: float = 0.0
     was_announced: bool = False
+    grace_ms: int = _GRACE_MS
 
 
 class Presence:
@@ -68,7 +69,10 @@ class Presence:
     def drain(self) -> None:
         """Lets go of everyone, with time to reconnect elsewhere."""
         self._is_draining = True
-        self._unreported.update(dict.fromkeys(self._reported_at))
+        for id_, hold in self._holds.items():
+            if self._is_here(hold):
+                hold.grace_ms = _DRAIN_GRACE_MS
+                self._unreported[id_] = None
         with suppress(Unavailable):  # then the holds expire by themselves
             self._beat()
 
@@ -77,7 +81,7 @@ class Presence:
         self._unreported.update(_take_older(self._reported_at, now - _REFRESH_SECONDS))
         self._unreported.update(_take_older(self._lingering, now - _LINGER_SECONDS))
         # They are kept through their grace, to be reported again should Redis be emptied.
-        for id_ in _take_older(self._released, now - 2 * _GRACE_MS / 1000):
+        for id_ in _take_older(self._released, self._last_beat - _GRACE_MS / 1000):
             if id_ not in self._unreported:
                 self._remove(id_)
         while self._unreported or time.monotonic() - self._last_beat >= 0.9:
@@ -109,9 +113,11 @@ class Presence:
         actor, is_here = hold.actor, self._is_here(hold)
         report = Report(actor.tenant_id, actor.id, actor.user_id, hold.was_announced)
         if is_here:
-            return report._replace(grace_ms=_DRAIN_GRACE_MS) if self._is_draining else report
+            return report._replace(grace_ms=hold.grace_ms) if self._is_draining else report
         left_ms_ago = int((time.monotonic() - hold.left_at) * 1000)
-        return report._replace(grace_ms=_GRACE_MS, left_ms_ago=left_ms_ago)
+        return report._replace(
+            grace_ms=max(1, hold.grace_ms - left_ms_ago), left_ms_ago=left_ms_ago
+        )
 
     def _is_here(self, hold: _Hold) -> bool:
         return hold.feeds > 0 or hold.actor.id in self._lingering

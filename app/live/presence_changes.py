@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from ..core.errors import NotFound, Unavailable
@@ -26,19 +27,21 @@ def start() -> None:
     repeat(_spread, every=1)
 
 
-def catch_up(log: TenantLog, feed: "UserFeed") -> None:
-    """Gives a poll the changes that fell between it and the one before."""
+def catch_up(log: TenantLog, feed: "UserFeed") -> bool:
+    """Gives a poll the changes that fell between it and the one before. False if it cannot."""
     with suppress(Unavailable):  # messages must flow without Redis
         while feed.presence_ms and feed.presence_ms < log.presence_ms:
             next_place, found = presence_store.changes_since({log.tenant_id: feed.presence_ms})
             if changes := found.get(log.tenant_id):
                 privacy = _privacy(log, changes)
                 reader = log.audience.readers.get(feed.actor.id)
-                for _, parcel in _share(log, changes, privacy, [reader] if reader else []):
+                for _, parcel in _share(changes, privacy, [reader] if reader else []):
                     feed.deliver(parcel)
             if next_place <= feed.presence_ms:  # Redis's clock went back
-                return
+                break
             feed.presence_ms = next_place
+        return True
+    return False
 
 
 def _spread() -> None:
@@ -53,9 +56,7 @@ def _spread() -> None:
         with suppress(NotFound):  # the tenant has just been deleted
             privacy = _privacy(log, changes)
             log.presence_ms = next_place
-            for reader, parcel in _share(
-                log, changes, privacy, list(log.audience.readers.values())
-            ):
+            for reader, parcel in _share(changes, privacy, list(log.audience.readers.values())):
                 for feed in reader.feeds:
                     if (feed.presence_ms or 0) < next_place:
                         feed.deliver(parcel)
@@ -67,25 +68,24 @@ def _privacy(log: TenantLog, changes: list[Change]) -> presence.Privacy:
 
 
 def _share(
-    log: TenantLog, changes: list[Change], privacy: presence.Privacy, readers: Iterable[Reader]
+    changes: list[Change], privacy: presence.Privacy, readers: Iterable[Reader]
 ) -> Iterator[tuple[Reader, Parcel]]:
     """Each reader's frame. Readers who may see the same changes get the same bytes."""
     public = [] if privacy.is_closed else [change for change in changes if not _is_operator(change)]
-    private: dict[Reader, dict[Change, None]] = defaultdict(dict)
+    private: dict[str, list[Change]] = defaultdict(list)  # by the conversation that reveals them
     for change in changes:
         for conversation_id in privacy.conversations_of.get(change.id, ()):
-            for member in log.audience.members_of(conversation_id):
-                private[member][change] = None
+            private[conversation_id].append(change)
 
-    parcels: dict[tuple[Change, ...], Parcel] = {}
+    frames: dict[frozenset[str], tuple[list[Change], Parcel]] = {}
     for reader in readers:
-        extra = tuple(private.get(reader, ()))
-        count = len(public) + len(extra)
-        if count == 0 or (count == 1 and (public or extra)[0].id == reader.id):
-            continue  # nobody needs waking to hear of their own arrival
-        if extra not in parcels:
-            parcels[extra] = _frame([*public, *extra])
-        yield reader, parcels[extra]
+        shared = frozenset(reader.joined.keys() & private.keys())
+        if shared not in frames:
+            seen = list(dict.fromkeys(chain(public, *(private[id_] for id_ in shared))))
+            frames[shared] = seen, _frame(seen)
+        seen, parcel = frames[shared]
+        if len(seen) > 1 or (seen and seen[0].id != reader.id):  # their own arrival is no news
+            yield reader, parcel
 
 
 def _frame(changes: list[Change]) -> Parcel:

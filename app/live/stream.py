@@ -37,8 +37,8 @@ class Stream:
         ready = Event(self._feed.start, "ready", encode({"cursor": self._feed.start}))
         yield retry_hint(self._plain) + self._plain.frame(ready)  # gunicorn sends the headers now
 
-        self._client.socket.settimeout(_STALLED_WRITE_SECONDS)
         try:
+            self._client.give_up_after(_STALLED_WRITE_SECONDS)
             with self._client:
                 self._run()
         except OSError:

@@ -28,6 +28,7 @@ class UserFeed(Feed):
         super().__init__(actor, after.event_id if after else None, types, conversations)
         self._event_id = self.start
         self.presence_ms = after.presence_ms if after else None
+        self._is_behind_on_presence = False
         # While it is live, its place is the log's head, so fan-out has no cursors to move.
         self._live_in: tuple[TenantLog, Reader] | None = None
 
@@ -69,7 +70,8 @@ class UserFeed(Feed):
     def _go_live(self) -> bool:
         log = hub.logs.get(self.actor.tenant_id)
         if log and self.actor.id in log.audience.readers:
-            presence_changes.catch_up(log, self)  # may wait, so it comes first
+            # It may wait, so it comes first.
+            self._is_behind_on_presence = not presence_changes.catch_up(log, self)
 
         # From here on nothing waits, so no event can fall between the ring and the hub.
         log = hub.logs.get(self.actor.tenant_id)
@@ -89,6 +91,6 @@ class UserFeed(Feed):
             self.deliver(Parcel(present))
 
     def _presence_place(self) -> int | None:
-        if self._live_in:
+        if self._live_in and not self._is_behind_on_presence:
             return max(self._live_in[0].presence_ms, self.presence_ms or 0)
         return self.presence_ms

@@ -1,6 +1,7 @@
 """Reading the log: for a hub that has missed something, and for a user who was away."""
 
 from collections.abc import Collection
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import msgspec
@@ -15,6 +16,7 @@ from ..infra.database import database
 from . import messages, tenants
 
 PAGE_SIZE = 500
+_PAGE_BYTES = 1 << 19  # what a reader who stalls during replay keeps in memory
 
 _COLUMNS = """
     e.id, e.type, e.conversation_id, e.to_members, e.to_user, e.joins, e.leaves, e.data,
@@ -100,7 +102,9 @@ def replay(actor: UserActor, after: str | None) -> ReplayPage:
             rows = list(
                 connection.execute(_ONE_USERS, {**scope, "after": after, "limit": PAGE_SIZE})
             )
-        is_last = len(rows) < PAGE_SIZE
+        sizes = accumulate(len((row.message or row.data or "").encode()) for row in rows)
+        fitting = sum(size <= _PAGE_BYTES for size in sizes)
+        rows, is_last = rows[:fitting], fitting == len(rows) < PAGE_SIZE
         memberships: dict[str, str] | None = None
         if is_last:
             memberships = dict(connection.execute(_MEMBERSHIPS, scope).all())

@@ -1,5 +1,6 @@
 """gunicorn's gevent worker, taught to drain and to refuse in Relay's own format."""
 
+import errno
 import socket
 from contextlib import suppress
 from http import HTTPStatus
@@ -7,12 +8,15 @@ from types import FrameType
 from typing import Any
 
 import gevent
-from gunicorn.http import errors
+from gunicorn.http import errors, wsgi
 from gunicorn.workers.ggevent import GeventWorker
 from psycogreen.gevent import patch_psycopg
 
+from .response import OneWriteResponse
+
 # A request may already be on its way down a connection that looks idle.
 _IDLE_GRACE_SECONDS = 0.5
+_CLIENT_IS_GONE = (errno.ETIMEDOUT, errno.EHOSTUNREACH, errno.EBADF)
 
 
 class RelayWorker(GeventWorker):  # type: ignore[misc]
@@ -21,6 +25,7 @@ class RelayWorker(GeventWorker):  # type: ignore[misc]
     def patch(self) -> None:
         super().patch()
         patch_psycopg()  # otherwise a query blocks every greenlet
+        wsgi.Response = OneWriteResponse
         self._idle: set[socket.socket] = set()
 
     def run(self) -> None:
@@ -38,7 +43,12 @@ class RelayWorker(GeventWorker):  # type: ignore[misc]
 
     def handle_request(self, listener_name: Any, req: Any, sock: socket.socket, addr: Any) -> None:
         self._idle.discard(sock)
-        super().handle_request(listener_name, req, sock, addr)
+        try:
+            super().handle_request(listener_name, req, sock, addr)
+        except OSError as error:
+            if error.errno in _CLIENT_IS_GONE:  # gunicorn would log it as a fault of ours
+                raise StopIteration from None
+            raise
         self._idle.add(sock)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
@@ -46,10 +56,10 @@ class RelayWorker(GeventWorker):  # type: ignore[misc]
             gevent.get_hub().loop.run_callback_threadsafe(gevent.spawn, self._drain)
         super().handle_exit(sig, frame)
 
-    def handle_error(self, req: Any, client: socket.socket, addr: Any, exc: BaseException) -> None:
+    def handle_error(self, _req: Any, client: socket.socket, addr: Any, exc: BaseException) -> None:
         """gunicorn would answer in HTML, and log the line that it could not parse."""
         if not isinstance(exc, errors.ParseException):
-            super().handle_error(req, client, addr, exc)
+            super().handle_error(None, client, addr, exc)  # given the request, it logs the URL
             return
         from ..api import problems  # noqa: PLC0415
 

@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import pytest
@@ -146,3 +147,31 @@ def test_the_sweeper_finishes_a_deletion_that_was_cut_short(deployment, acme, ad
 
     assert ada.send("other", "Its key is free already", key="k1").status_code == 201
     wait_for(lambda: not deployment.sql("SELECT 1 FROM conversations WHERE id = %s", acme.general))
+
+
+def test_a_retry_does_not_show_a_removed_creator_what_has_changed(acme, ada):
+    wanted = {"title": "Mine", "slug": "mine", "memberIds": ["bo"]}
+    created = ok(ada.post("/conversations", wanted, key="k1"))
+    ok(acme.delete("/conversations/mine/members/ada"))
+    ok(acme.patch("/conversations/mine", {"title": "Secret", "metadata": {"secret": 1}}))
+
+    assert ok(ada.post("/conversations", wanted, key="k1")) == created
+
+
+def test_sends_get_their_turn_between_the_batches_of_a_purge(deployment, acme, ada):
+    doomed = acme.group("doomed", "ada")["id"]
+    deployment.flood(acme.id, "doomed", "ada", 15_000)
+
+    def left():
+        return deployment.sql("SELECT count(*) FROM messages WHERE conversation_id = %s", doomed)[
+            0
+        ][0]
+
+    with ThreadPoolExecutor() as pool:
+        deleting = pool.submit(acme.delete, "/conversations/doomed")
+        left_at_each_send = set()
+        while not deleting.done():
+            ada.say("general", "Meanwhile")
+            left_at_each_send.add(left())
+
+    assert len(left_at_each_send - {0, 15_000}) >= 2

@@ -66,3 +66,19 @@ def test_in_a_large_group_only_the_reader_hears_of_their_mark(acme, ada, bo, lis
 
     for adas, bos in (live, (listen(ada, after=before), listen(bo, after=before))):
         assert (adas.through("End"), bos.through("End")) == (["End"], ["read:updated", "End"])
+
+
+def test_a_mark_that_goes_a_long_way_goes_in_steps_and_stamps_everything(
+    deployment, acme, ada, bo, flood
+):
+    direct = ada.say("@bo", "First")["conversationId"]
+    deployment.sql("UPDATE conversations SET slug = 'pair' WHERE id = %s", direct)
+    flood("pair", "ada", 4500)
+    last = ada.say("@bo", "Last")
+
+    assert ok(read(bo, "@ada", last))["messageId"] == last["id"]
+
+    steps = (
+        "SELECT count(*) FROM messages WHERE conversation_id = %s GROUP BY read_at ORDER BY read_at"
+    )
+    assert deployment.sql(steps, direct) == [(2000,), (2000,), (502,)]

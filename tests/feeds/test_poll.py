@@ -35,3 +35,13 @@ def test_a_poll_that_is_nearly_caught_up_needs_no_query(deployment, ada):
         blocker.close()
 
     assert [event["data"] for event in page["events"]] == [message]
+
+
+def test_a_page_of_long_messages_is_cut_by_its_size(ada, flood):
+    cursor = ada.cursor()
+    flood("general", "ada", 300, 4000)
+
+    reply = ada.get("/events", params={"after": cursor})
+
+    assert 400_000 < len(reply.content) < 600_000
+    assert reply.json()["cursor"] == reply.json()["events"][-1]["id"]

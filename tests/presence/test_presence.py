@@ -1,3 +1,6 @@
+import os
+import signal
+import socket
 import time
 from functools import partial
 
@@ -23,6 +26,11 @@ def has_heard(feeds, user_id, state):
 
 def online(user):
     return [entry["userId"] for entry in user.pages("/presence", "users", online="true", limit=1)]
+
+
+def seconds_left(redis, tenant, user_id):
+    [(_, at_ms)] = redis.zscan_iter("presence:due", f"{tenant.id}*{user_id}")
+    return at_ms / 1000 - time.time()
 
 
 @pytest.fixture
@@ -60,7 +68,7 @@ def test_the_roster_is_filtered_and_leaves_out_unknown_users(acme, ada, bo, cy, 
 
 
 def test_devices_that_come_and_go_never_fight_and_the_last_takes_the_user_offline(
-    acme, ada, bo, cy, stack
+    acme, ada, bo, cy, redis, stack
 ):
     watchers = [stack.enter_context(ada.feed(transport)) for transport in TRANSPORTS]
     stays = stack.enter_context(bo.feed("poll"))
@@ -78,6 +86,9 @@ def test_devices_that_come_and_go_never_fight_and_the_last_takes_the_user_offlin
     wait_for(partial(has_heard, watchers, "bo", "offline"))
     assert [changes(feed, "bo") for feed in watchers] == [["online", "offline"]] * 2
     assert ada.pages("/presence", "users", userId="bo")[0]["lastSeenAt"]
+
+    redis.flushall()
+    assert online(ada) == ["ada"]
 
 
 def test_a_change_between_two_polls_is_not_lost_even_on_another_instance(ada, bo, cy, stack):
@@ -159,3 +170,37 @@ def test_neither_a_deploy_nor_a_redis_outage_causes_a_flicker(own_deployment, st
     assert [user["online"] for user in first_answer[:2]] == [True, True]
     wait_for(partial(has_heard, watchers, "cy", "offline"))
     assert [set(changes(feed, "bo")) for feed in watchers] == [{"online"}] * 2
+
+
+def test_a_slow_drain_still_gives_its_users_time_to_reconnect(
+    deployment, acme, ada, bo, redis, stack
+):
+    watcher = stack.enter_context(ada.feed())
+    with deployment.instance() as web, socket.create_connection(("127.0.0.1", web.port)) as upload:
+        stack.enter_context(bo.via(web.url).feed())
+        wait_for(lambda: changes(watcher, "bo"))
+        head = f"POST /v1/conversations HTTP/1.1\r\nHost: relay\r\nAuthorization: Bearer {bo.token}"
+        upload.sendall(f"{head}\r\nContent-Length: 2\r\n\r\n".encode())
+        os.kill(web.pid, signal.SIGTERM)
+        with pytest.raises(TimeoutError):  # for longer than a departed user lingers
+            wait_for(lambda: seconds_left(redis, acme, "bo") < 30, seconds=4)
+
+    assert seconds_left(redis, acme, "bo") < 46
+
+
+def test_a_poll_keeps_its_place_in_presence_while_redis_is_away(own_deployment, stack):
+    web = stack.enter_context(own_deployment.instance())
+    acme = Tenant(web.url, own_deployment.admin_key)
+    ada, bo = acme.user("ada"), acme.user("bo")
+    witness = stack.enter_context(ada.feed())
+    cursor = ok(ada.get("/events"))["cursor"]
+    stack.enter_context(bo.feed())
+    wait_for(lambda: changes(witness, "bo"))
+
+    os.kill(own_deployment.redis.pid, signal.SIGSTOP)
+    during = ok(ada.get("/events", params={"after": cursor, "wait": 0}))
+    os.kill(own_deployment.redis.pid, signal.SIGCONT)
+
+    wait_for(lambda: ada.get("/presence").is_success)
+    resumed = stack.enter_context(ada.feed("poll", after=during["cursor"]))
+    assert (during["events"], changes(resumed, "bo")) == ([], ["online"])

@@ -4,6 +4,8 @@ LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_pl
 DECLARE
     -- Telling everyone of everyone's reading grows with the square of a group's size.
     largest_group_told constant int := 100;
+    longest_step constant int := 2000;
+    passed uuid[];
     locked record := relay_lock(tenant);
     head uuid := locked.head;
     marked_at timestamptz := clock_timestamp();
@@ -35,16 +37,20 @@ BEGIN
             ELSE 'moved' END;
 
         IF status = 'moved' THEN
-            UPDATE conversation_members SET last_read_message_id = item.message_id
-            WHERE tenant_id = tenant AND conversation_id = conversation AND user_id = item.reader;
             IF (SELECT kind FROM conversations WHERE tenant_id = tenant AND id = conversation)
                 = 'direct' THEN
+                -- Stamping holds the tenant's lock, so a long way is gone in steps: the caller
+                -- asks again until the mark has arrived.
+                passed := ARRAY(
+                    SELECT id FROM relay_messages_between(tenant, conversation, mark, item.message_id)
+                    ORDER BY conversation_id, id LIMIT longest_step);
+                item.message_id := coalesce(passed[longest_step], item.message_id);
                 UPDATE messages SET read_at = marked_at
-                WHERE tenant_id = tenant AND sender_id <> item.reader
-                  AND conversation_id <> '00000000-0000-0000-0000-000000000000'  -- see relay_messages_between
-                  AND (conversation_id, id) > (conversation, coalesce(mark, '00000000-0000-0000-0000-000000000000'))
-                  AND (conversation_id, id) <= (conversation, item.message_id);
+                WHERE tenant_id = tenant AND id = ANY(passed || item.message_id)
+                  AND sender_id <> item.reader;
             END IF;
+            UPDATE conversation_members SET last_read_message_id = item.message_id
+            WHERE tenant_id = tenant AND conversation_id = conversation AND user_id = item.reader;
             mark := item.message_id;
         END IF;
         unread := (
