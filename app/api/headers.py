@@ -18,7 +18,7 @@ _GZIP_FROM_BYTES = 1400  # less than this fits in one packet anyway
 
 _ALLOWED_HEADERS = (
     "Authorization, Cache-Control, Content-Type, Idempotency-Key, Last-Event-ID, "
-    "Relay-Tenant, Relay-User, X-HTTP-Method-Override, X-Request-Id"
+    "Range, Relay-Tenant, Relay-User, X-HTTP-Method-Override, X-Request-Id"
 )
 
 _EVERYWHERE = [("X-Content-Type-Options", "nosniff")]
