@@ -32,8 +32,11 @@ BEGIN
         conversation := relay_resolve(tenant, item.sender, item.ref_kind, item.ref);
 
         -- The key comes before membership: a message that was delivered must never look failed.
+        -- While the table is empty all its indexes cost the same, and the wrong one would read the
+        -- whole tenant for each send. Only the key's index gives this order.
         SELECT id, conversation_id, request_hash INTO earlier FROM messages
-        WHERE tenant_id = tenant AND sender_id = item.sender AND client_id = item.client_id;
+        WHERE tenant_id = tenant AND sender_id = item.sender
+          AND client_id BETWEEN item.client_id AND item.client_id ORDER BY client_id;
         IF FOUND THEN
             IF relay_resolve(tenant, NULL, 'id', earlier.conversation_id::text) IS NOT NULL THEN
                 -- A tombstone has no hash, and is the answer to any retry.
