@@ -23,6 +23,7 @@ _NEWEST = text("SELECT id FROM search_backlog ORDER BY id DESC LIMIT 1")
 _SETTINGS = (
     "SET LOCAL synchronous_commit = off; SET LOCAL enable_seqscan = off; SET LOCAL jit = off"
 )
+# Only the primary key gives the inner order, so no other index is chosen for a new table.
 _TAKE = text("""
     WITH held AS (
         SELECT ctid AS place, tenant_id, id FROM search_backlog
@@ -31,7 +32,7 @@ _TAKE = text("""
         SELECT held.*, m.*, sum(octet_length(body)) OVER (ORDER BY id DESC) AS bytes
         FROM held LEFT JOIN LATERAL (
             SELECT conversation_id, sender_id, body FROM messages
-            WHERE tenant_id = held.tenant_id AND id = held.id LIMIT 1
+            WHERE tenant_id = held.tenant_id AND id BETWEEN held.id AND held.id ORDER BY id LIMIT 1
         ) m ON true
     ), batch AS (
         SELECT * FROM weighed WHERE coalesce(bytes, 0) <= :bytes

@@ -40,7 +40,10 @@ def upgrade() -> None:
         LANGUAGE plpgsql SET enable_seqscan = off AS $$
         BEGIN
             DELETE FROM search_backlog WHERE tenant_id = OLD.tenant_id AND id = OLD.id;
-            DELETE FROM search_entries WHERE tenant_id = OLD.tenant_id AND id = OLD.id;
+            -- Asking for an order keeps a plan that was made on an empty table to the primary key.
+            DELETE FROM search_entries WHERE ctid = (
+                SELECT ctid FROM search_entries
+                WHERE tenant_id = OLD.tenant_id AND id BETWEEN OLD.id AND OLD.id ORDER BY id);
             IF TG_OP = 'UPDATE' AND NEW.body IS NOT NULL THEN
                 INSERT INTO search_backlog (tenant_id, id) VALUES (NEW.tenant_id, NEW.id);
             END IF;
