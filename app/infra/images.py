@@ -1,5 +1,6 @@
 """Recognises the raster images that every browser shows, from their headers alone."""
 
+import io
 import warnings
 from contextlib import suppress
 from typing import IO
@@ -11,6 +12,9 @@ from ..core.attachments import Content
 
 _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "AVIF")
 _TURNED_SIDEWAYS = (5, 6, 7, 8)
+# A photo's header takes hundreds. Pillow keeps every segment that it meets, so 25 MiB of empty
+# ones would cost seconds and most of a gigabyte.
+_MOST_READS = 50_000
 
 # Pillow refuses twice this. A small file of more pixels would stall each browser that showed it.
 Image.MAX_IMAGE_PIXELS = 32_000_000
@@ -20,8 +24,23 @@ warnings.filterwarnings("ignore", module=r"PIL\.")  # about users' files, and of
 _thread = ThreadPool(1)
 
 
+class _Rationed(io.BufferedIOBase):
+    """A file that seems to end after so many reads."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._reads = 0
+
+    def read(self, size: int | None = -1) -> bytes:
+        self._reads += 1
+        return self._file.read(-1 if size is None else size) if self._reads <= _MOST_READS else b""
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        return self._file.seek(offset, whence)
+
+
 def identify(file: IO[bytes]) -> Content:
-    content: Content = _thread.apply(_identify, (file,))
+    content: Content = _thread.apply(_identify, (_Rationed(file),))
     return content
 
 

@@ -45,3 +45,11 @@ def test_anything_else_downloads_and_cannot_run(ada):
         assert headers["Content-Disposition"].startswith("attachment;")
         assert headers["X-Content-Type-Options"] == "nosniff"
         assert "sandbox" in headers["Content-Security-Policy"]
+
+
+def test_a_header_that_goes_on_and_on_is_not_read_to_its_end(ada):
+    photo, empty_segment = picture("jpeg"), b"\xff\xe5\0\2"
+    usual, endless = (photo[:2] + empty_segment * count + photo[2:] for count in (1000, 100_000))
+
+    assert described(ok(upload(ada, usual))) == ("image/jpeg", 40, 30)
+    assert described(ok(upload(ada, endless))) == ("application/octet-stream", None, None)
