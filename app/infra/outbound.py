@@ -3,12 +3,13 @@ so a name cannot resolve one way for the check and another for the request. It f
 redirect and uses no proxy.
 """
 
+import io
 import socket
 import ssl
 from collections.abc import Mapping
 from functools import cache
-from http.client import HTTPConnection, HTTPException, HTTPMessage
-from typing import NamedTuple
+from http.client import HTTPConnection, HTTPException, HTTPMessage, HTTPResponse
+from typing import Any, NamedTuple
 
 import gevent
 
@@ -17,6 +18,8 @@ from ..core.errors import InvalidPayload
 from .environment import settings
 
 _MAX_REPLY_BYTES = 256 * 1024
+# With all that http.client would skip without end: interim replies, chunk extensions, trailers.
+_MAX_WIRE_BYTES = 4 * _MAX_REPLY_BYTES
 _RESOLVE_SECONDS = 5
 
 
@@ -30,6 +33,38 @@ class Answer(NamedTuple):
     body: bytes  # cut at the limit
 
 
+class _Wire(io.RawIOBase):
+    """A fast sender's socket never runs dry, so neither the time limit nor any other greenlet
+    would get a turn.
+    """
+
+    def __init__(self, raw: io.RawIOBase) -> None:
+        self._raw = raw
+        self._count = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if self._count > _MAX_WIRE_BYTES:
+            raise HTTPException("too long")
+        if self._count:
+            gevent.sleep(0)
+        size = self._raw.readinto(buffer) or 0
+        self._count += size
+        return size
+
+    def close(self) -> None:
+        self._raw.close()
+        super().close()
+
+
+class _Response(HTTPResponse):
+    def begin(self) -> None:
+        self.fp = io.BufferedReader(_Wire(self.fp.detach()))
+        super().begin()
+
+
 class Endpoint:
     """One URL, and a connection to it that is kept until `close`."""
 
@@ -39,6 +74,7 @@ class Endpoint:
         self._needs_tls = needs_tls
         self._http = HTTPConnection(self._target.host, self._target.port)
         self._http.default_port = 443 if self._target.is_tls else 80
+        self._http.response_class = _Response
         self._http.auto_open = False  # it would resolve the name again, unchecked
 
     def close(self) -> None:

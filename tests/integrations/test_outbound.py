@@ -102,3 +102,14 @@ def test_tls_needs_a_trusted_certificate_for_the_urls_own_host(deployment, acme,
     assert receiver.requests == []
     assert "not a JWKS" in fetch_trusting_it(receiver.url)
     assert len(receiver.requests) == 1
+
+
+def test_an_answer_that_goes_on_and_on_is_not_read_to_its_end(acme, receiver):
+    trailers = b"Padding: %b\r\n" % (b"x" * 1000) * 2000
+    receiver.answer = lambda _: Answer(
+        headers={"Transfer-Encoding": "chunked"}, body=b"2\r\n{}\r\n0\r\n" + trailers + b"\r\n"
+    )
+
+    response = acme.put("/jwks", {"url": receiver.url, "issuer": "i", "audience": "a"})
+
+    assert "not valid HTTP" in response.json()["detail"]
