@@ -92,7 +92,7 @@ def _identify(presented: Presented) -> Actor:
         raise Unauthorized("This is not a ticket. Get one from POST /v1/tickets.")
     if str(header.get("alg")).startswith("HS"):
         return _from_integrator_token(secret, claims)
-    return _from_provider_token(secret, header.get("kid"), claims, presented.tenant)
+    return _from_provider_token(secret, header, claims, presented.tenant)
 
 
 def _from_stored_secret(secret: str) -> Actor:
@@ -149,7 +149,7 @@ def _from_integrator_token(token: str, unverified: Mapping[str, Any]) -> UserAct
 
 
 def _from_provider_token(
-    token: str, key_id: str | None, unverified: Mapping[str, Any], named_tenant: str | None
+    token: str, header: Mapping[str, Any], unverified: Mapping[str, Any], named_tenant: str | None
 ) -> UserActor:
     issuer, audiences, slug = tokens.addressing(unverified)
     with database.connect() as connection:
@@ -160,7 +160,9 @@ def _from_provider_token(
                 "`tenant`. Set them with PUT /v1/jwks, or sign with HS256 and the signing secret."
             )
         tenant = tenants.by_id(connection, provider.tenant_id)
-    for key in key_sets.matching(provider.url, key_id):
+    for key in key_sets.matching(provider.url, header.get("kid")):
+        if key.algorithm_name != header.get("alg"):  # keys of different types may share an id
+            continue
         if claims := tokens.verify(
             token,
             key.key,

@@ -31,11 +31,13 @@ def put(actor: BackendActor, wanted: Jwks) -> Jwks:
         issued = credentials.issue(
             change.connection, CredentialKind.JWKS, tenant_id=actor.tenant_id
         )
+        # Seniority settles a token that has several audiences, so it belongs to the pair.
+        pair = (wanted.issuer, wanted.audience)
+        since = before.created_at if before and (before.issuer, before.audience) == pair else None
         statement = insert(IdentityProviderRow).values(
             tenant_id=actor.tenant_id,
             credential_id=issued.id,
-            # It keeps its seniority, which settles a token that has several audiences.
-            created_at=before.created_at if before else func.clock_timestamp(),
+            created_at=since or func.clock_timestamp(),
             **asdict(wanted),
         )
         if not change.connection.execute(statement.on_conflict_do_nothing()).rowcount:

@@ -112,6 +112,23 @@ def test_another_tenant_cannot_draw_a_providers_users_away(deployment, acme, adm
     assert other.put("/jwks", provider.settings).status_code == 200
 
 
+def test_an_older_tenant_cannot_draw_them_away_by_changing_its_settings(deployment, acme, receiver):
+    older, provider = Tenant(acme.url, deployment.admin_key), Provider(receiver, acme)
+    ok(older.put("/jwks", {**provider.settings, "audience": "its own"}))
+    ok(acme.put("/jwks", provider.settings))
+
+    ok(older.put("/jwks", {**provider.settings, "audience": "userinfo"}))
+
+    assert ok(provider.user().get("/me"))["tenant"] == acme.slug
+
+
+def test_keys_of_different_types_may_share_an_id(provider):
+    provider.publish({**EC_JWK, "kid": "one"}, RSA_JWK)
+
+    ok(provider.user().get("/me"))
+    ok(provider.user(EC_KEY, "ES256").get("/me"))
+
+
 @pytest.mark.parametrize(
     ("answer", "cause"),
     [
