@@ -7,11 +7,14 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
+from .errors import PayloadTooLarge
 from .messages import MAX_BODY_CHARACTERS
 
 Part: TypeAlias = Mapping[str, Any]
 
 CUT_MARK = "… [cut]"
+# More than a message has characters. 256 KiB of empty ones would hold the process for a second.
+MAX_PARTS = 5000
 
 # Anything else in angle brackets, such as `<nil>`, is the sender's own text.
 _MARKUP = re.compile(
@@ -24,6 +27,8 @@ _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 def render(payload: Part) -> str:
     """The body of a message. Empty if the payload says nothing."""
+    if _count_parts(payload) > MAX_PARTS:
+        raise PayloadTooLarge(f"A payload may have {MAX_PARTS:,} parts. Send less at a time.")
     text, blocks = _text(payload.get("text")), _blocks(payload.get("blocks"))
     attachments = map(_attachment, _parts(payload.get("attachments")))
     # Beside blocks, `text` is their summary, which makes a good first line unless it repeats them.
@@ -32,6 +37,19 @@ def render(payload: Part) -> str:
     if len(body) > MAX_BODY_CHARACTERS:
         return body[: MAX_BODY_CHARACTERS - len(CUT_MARK)] + CUT_MARK
     return body
+
+
+def _count_parts(payload: Part) -> int:
+    """The items of all its lists, counted until there are too many."""
+    count, waiting = 0, list(payload.values())
+    while waiting and count <= MAX_PARTS:
+        value = waiting.pop()
+        if isinstance(value, list):
+            count += len(value)
+            waiting += value
+        elif isinstance(value, dict):
+            waiting += value.values()
+    return count
 
 
 def _attachment(part: Part) -> str:

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from app.core.errors import PayloadTooLarge
 from app.core.messages import check_body
-from app.core.slack import CUT_MARK, render
+from app.core.slack import CUT_MARK, MAX_PARTS, render
 
 
 @pytest.mark.parametrize(
@@ -26,6 +27,12 @@ def test_markup_is_decoded_once_and_other_text_is_kept(text, body):
 def test_long_text_is_cut_at_the_limit_with_a_mark():
     assert render({"text": "🎉" * 4000}) == "🎉" * 4000
     assert render({"text": "🎉" * 4001}) == "🎉" * (4000 - len(CUT_MARK)) + CUT_MARK
+
+
+def test_too_many_parts_are_refused_however_they_are_nested():
+    assert render({"text": "Hi", "attachments": [{}] * MAX_PARTS}) == "Hi"
+    with pytest.raises(PayloadTooLarge):
+        render({"text": "Hi", "attachments": [{"fields": [{}] * 100}] * 50})
 
 
 def test_blocks_give_their_text_and_links():
