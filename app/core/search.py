@@ -1,6 +1,7 @@
 """What a search asks for, how Postgres is told, and where a message matches it."""
 
 import re
+from collections import defaultdict
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta
@@ -95,12 +96,15 @@ def as_tsquery(phrases: list[Phrase], sender: str | None) -> str:
 def matches(body: str, phrases: list[Phrase]) -> list[Match]:
     placed = list(placed_words(body))
     texts = tuple(word.text for word in placed)
+    by_initial = defaultdict(list)  # or each phrase of a long query would read the whole message
+    for place, text in enumerate(texts):
+        by_initial[text[0]].append(place)
     spans = []
     for wanted, is_open in phrases:
         lead, last = wanted[:-1], wanted[-1]
-        for place in range(len(lead), len(texts)):
+        for place in by_initial[last[0]]:
             is_last = texts[place].startswith(last) if is_open else texts[place] == last
-            if is_last and texts[place - len(lead) : place] == lead:
+            if is_last and place >= len(lead) and texts[place - len(lead) : place] == lead:
                 end = (is_open and placed[place].first_end) or placed[place].end
                 spans.append((placed[place - len(lead)].start, end))
     merged: list[Match] = []
