@@ -30,7 +30,9 @@ def print_message(message: Mapping[str, Any], place: str | None = None) -> None:
     heading.append(click.style(f"{harmless(message['senderId'])}:", bold=True))
     body = "(deleted)" if message["body"] is None else message["body"]
     # Further lines are indented, so that none can pass for a message of its own.
-    lines = map(harmless, re.split(r"\r?\n", body.rstrip("\r\n")))
+    said = re.split(r"\r?\n", body.rstrip("\r\n")) if body else []
+    files = [f"(file {file['id']}: {file['name']})" for file in message.get("attachments", ())]
+    lines = map(harmless, [*said, *files])
     text = " ".join([*heading, "\n    ".join(lines)])
     # An emoji must not stop `tail` in a locale that has none.
     click.echo(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))

@@ -12,6 +12,7 @@ import pytest
 from app.cli.local.ports import free_port
 from benchmarks.rig.callers import http
 from benchmarks.rig.deployment import CHECKOUT
+from tests.files.uploading import share
 from tests.interop.programs import Running, environment
 
 RELAY = [sys.executable, "-m", "app"]
@@ -114,6 +115,14 @@ def test_history_prints_oldest_first_across_pages(ada):
     assert history("-n", "110") == sent[-110:]
     assert history("--all") == sent
     assert history("--after", sent[4]["id"], "-n", "2") == sent[5:7]
+
+
+def test_a_message_that_is_only_a_file_names_it(ada):
+    (file,) = share(ada)["attachments"]
+
+    printed = relay(ada, "history", "general")
+
+    assert without_times(printed) == [f"ada: (file {file['id']}: notes.txt)"]
 
 
 def test_other_peoples_text_cannot_drive_the_terminal_or_pose_as_a_line(ada, bo, tmp_path):
