@@ -15,6 +15,7 @@ from ..api import bodies, links
 from ..core.credentials import SignInToken
 from ..core.errors import Forbidden, Unauthorized
 from ..core.shapes import Request
+from ..infra.database import on_behalf_of
 from .rendering import render_page
 
 T = TypeVar("T")
@@ -38,6 +39,12 @@ def refuse_other_origins() -> None:
     """SameSite alone would let in a sibling subdomain, or another port."""
     if request.method == "POST" and not _is_same_origin():
         raise Forbidden("Only Relay's own page may use a sign-in. Other sites use a token.")
+
+
+@blueprint.before_request
+def queue_with_strangers() -> None:
+    """Anyone can ask, so these requests must not be able to take every connection."""
+    on_behalf_of.set("")
 
 
 @blueprint.get("/sign-in")

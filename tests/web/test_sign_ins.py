@@ -1,7 +1,11 @@
+from contextlib import closing
+
 import httpx
+import psycopg2
 import pytest
 
 from benchmarks.rig.callers import Caller, http, ok
+from tests.checks import at_once
 
 
 class Browser:
@@ -132,3 +136,24 @@ def test_a_request_from_any_other_origin_is_refused(web, path, headers):
 @pytest.mark.parametrize("body", [b"", b"[]", b'{"secret": 1}', b'{"secret": "\\ud800"}', b"\xff"])
 def test_a_malformed_sign_in_gets_a_clear_error(browser, body):
     assert browser.client.post("/sign-in", content=body).json()["code"] == "invalid_payload"
+
+
+def test_strangers_who_try_links_get_only_a_share_of_the_connections(own_deployment, stack):
+    web = stack.enter_context(own_deployment.instance(RELAY_CONNECTIONS="5", WEB_CONCURRENCY="1"))
+    blocker = psycopg2.connect(own_deployment.environment["DATABASE_URL"])
+    stack.enter_context(closing(blocker)).cursor().execute("LOCK TABLE credentials")
+
+    def guess():
+        return http.post(f"{web.url}/sign-in", json={"secret": "x"}, headers={"Origin": web.url})
+
+    at_once(*[guess] * 4)
+
+    # Those that took over when the first ones timed out do not count.
+    ((held_together,),) = own_deployment.sql("""
+        WITH stuck AS (
+            SELECT query_start FROM pg_stat_activity
+            WHERE wait_event_type = 'Lock' AND query ~ 'secret_hash =')
+        SELECT count(*) FROM stuck
+        WHERE query_start < (SELECT min(query_start) FROM stuck) + interval '1 second'
+    """)
+    assert held_together in (1, 2)
