@@ -50,7 +50,10 @@ _ONE_USERS = text(f"""
 # The page's last row comes too, wanted or not, so that the reader can move past the others.
 _BACKENDS = text(f"""
     WITH page AS (
-        SELECT *, to_backend AND type = ANY(:types) AS is_wanted FROM events
+        SELECT *, to_backend AND type = ANY(:types) AND (message_id IS NULL OR (
+            SELECT deleted_at FROM conversations  -- its messages remain until they are purged
+            WHERE tenant_id = :tenant AND id = events.conversation_id) IS NULL
+        ) AS is_wanted FROM events
         WHERE tenant_id = :tenant AND id > :after ORDER BY id LIMIT :limit)
     SELECT {_COLUMNS}, e.created_at, e.is_wanted FROM page e {_WITH_MESSAGE}
     WHERE is_wanted OR id = (SELECT id FROM page ORDER BY id DESC LIMIT 1) ORDER BY id

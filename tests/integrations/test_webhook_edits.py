@@ -38,3 +38,16 @@ def test_text_that_is_taken_back_never_reaches_a_slow_endpoint(ada, bo, receiver
     may_answer.set()
 
     assert receiver.bodies(through=None) == ["First", "Oops", None]
+
+
+def test_a_deleted_conversation_s_messages_are_left_out_before_they_are_purged(
+    deployment, acme, ada, receiver, subscribe
+):
+    brief, start = acme.group("brief", "ada"), ada.cursor()
+    ada.say("brief", "hunter2")
+    ada.say("general", "End")
+    deployment.sql("UPDATE conversations SET deleted_at = now() WHERE id = %s", brief["id"])
+
+    subscribe(receiver, after=start)
+
+    assert receiver.bodies(through="End") == ["End"]
