@@ -1,5 +1,8 @@
 """The only wiring. A process has one app, since it has one hub and one pool."""
 
+from collections.abc import Callable
+from typing import Any
+
 from flask import Flask
 from werkzeug.middleware.proxy_fix import ProxyFix
 
@@ -13,6 +16,7 @@ from .jobs import search, sweeper, unread_notices
 from .jobs.webhooks import dispatcher
 from .live import operator_feed, presence_changes
 from .live.access import access
+from .live.heartbeats import heartbeats
 from .live.hub import hub
 from .live.presence import presence
 from .live.rate_limits import rate_limits
@@ -20,9 +24,14 @@ from .models.base import db
 from .web import pages
 
 
+class _App(Flask):
+    def ensure_sync(self, func: Callable[..., Any]) -> Callable[..., Any]:
+        return func  # Flask would ask of every view and hook, on every request, if it is async
+
+
 def create_app() -> Flask:
     """Connects to nothing until it is used, so it boots while Postgres or Redis is down."""
-    app = Flask(__name__, template_folder=folder("templates"), static_folder=None)
+    app = _App(__name__, template_folder=folder("templates"), static_folder=None)
     app.url_map.merge_slashes = False  # an empty id is a mistake, not a reason to redirect
     _bind_databases(app)
     broker.bind(settings())
@@ -50,6 +59,7 @@ def start_background_work() -> None:
     for service in (
         broker,
         hub,
+        heartbeats,
         access,
         rate_limits,
         presence,
@@ -71,6 +81,7 @@ def _bind_databases(app: Flask) -> None:
     if replica_url:
         app.config["SQLALCHEMY_BINDS"] = {"replica": {"url": driver_url(replica_url), **options}}
     db.init_app(app)
+    app.teardown_appcontext_funcs.clear()  # there is never an ORM session to remove
     with app.app_context():
         database.bind(db.engine, connections)
         if replica_url:

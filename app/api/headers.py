@@ -1,8 +1,8 @@
 """What every request and reply goes through: method override, CORS, caching and compression."""
 
 import gzip
+import random
 import re
-import secrets
 from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -48,7 +48,7 @@ def _with_headers(inner: WSGIApplication) -> WSGIApplication:
 
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         given = environ.get("HTTP_X_REQUEST_ID")
-        id_ = given if given and _REQUEST_ID.fullmatch(given) else secrets.token_hex(12)
+        id_ = given if given and _REQUEST_ID.fullmatch(given) else f"{random.getrandbits(96):024x}"
         request_id.set(id_)
         is_api = environ["PATH_INFO"].startswith("/v1/")
         if is_api and environ["REQUEST_METHOD"] == "OPTIONS" and "HTTP_ORIGIN" in environ:

@@ -15,10 +15,11 @@ A view that reads the body itself, or makes its own Response, says what they hol
     @routes.get("/files/<file_id>", gives=[Media("*/*")])
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial, wraps
 from typing import Any, TypeVar, get_args, get_type_hints
+from wsgiref.types import StartResponse, WSGIEnvironment
 
 import msgspec
 from flask import Blueprint, Request, Response, request
@@ -120,6 +121,13 @@ def _dispatcher(operation: Operation) -> Callable[..., Response]:
     return dispatch
 
 
+class _JsonResponse(Response):
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        """Werkzeug would copy the headers to look for a Location, which this never has."""
+        start_response(self.status, list(self.headers))
+        return () if environ["REQUEST_METHOD"] == "HEAD" else self.iter_encoded()
+
+
 def _respond(result: Any) -> Response:
     if isinstance(result, Response):
         return result
@@ -135,4 +143,4 @@ def _respond(result: Any) -> Response:
 
 def json_response(encoded: bytes, status: int = 200) -> Response:
     # The newline leaves a shell's prompt where it belongs.
-    return Response(encoded + b"\n", status, content_type="application/json")
+    return _JsonResponse(encoded + b"\n", status, content_type="application/json")

@@ -65,7 +65,6 @@ class Broker:
         self._commands = connect(
             settings, min(_COMMAND_CONNECTIONS, settings.connections_per_worker - 1)
         )
-        self._subscriber = connect(settings, 1)
         self.process_id = secrets.token_hex(8)
         self._signature = self.process_id.encode()  # so that a process can skip its own echo
         # Pub/sub ignores the database number, so the channel has to carry it.
@@ -108,10 +107,7 @@ class Broker:
                 self._flushing_since = time.monotonic()
                 # Whoever depends on a publish also checks Postgres.
                 with suppress(Unavailable), self.commands() as client:
-                    pipeline = client.pipeline(transaction=False)
-                    for channel, message in outbox:
-                        pipeline.publish(channel, message)
-                    pipeline.execute()
+                    _publish_all(client.connection_pool, outbox)
                 flushed.set()
         finally:
             self._flushing_since = None
@@ -124,29 +120,24 @@ class Broker:
         repeat(self._listen, every=0.25)
 
     def _listen(self) -> None:
+        pool = self._commands.connection_pool
+        connection = pool.connection_class(**pool.connection_kwargs)
         try:
-            with self._subscriber.pubsub() as subscription:
-                subscription.psubscribe(f"{self._prefix}*")
-                self._read(subscription)
+            connection.send_command("PSUBSCRIBE", f"{self._prefix}*")
+            connection.read_response()
+            self._subscription.end()
+            while True:
+                self._receive(_next_message(connection))
         except redis.RedisError as error:
             self._subscription.begin(describe(error))
+        finally:
+            connection.disconnect()
 
-    def _read(self, subscription: redis.client.PubSub) -> None:
-        own = self._signature
-        is_pinged = False
-        while True:
-            message = subscription.get_message(timeout=_QUIET_SECONDS)
-            if message is None:
-                if is_pinged:
-                    raise redis.TimeoutError
-                subscription.ping()
-            elif message["type"] == "psubscribe":
-                self._subscription.end()
-            elif message["type"] == "pmessage" and not message["data"].startswith(own):
-                channel = message["channel"].decode(errors="replace").removeprefix(self._prefix)
-                topic, _, subject = channel.partition(":")
-                self._dispatch(topic, subject, message["data"][len(own) :])
-            is_pinged = message is None
+    def _receive(self, message: list[bytes]) -> None:
+        if message[0] == b"pmessage" and not message[3].startswith(self._signature):
+            channel = message[2].decode(errors="replace").removeprefix(self._prefix)
+            topic, _, subject = channel.partition(":")
+            self._dispatch(topic, subject, message[3][len(self._signature) :])
 
     def _dispatch(self, topic: str, subject: str, payload: bytes) -> None:
         for handler in self._handlers.get(topic, ()):
@@ -154,6 +145,30 @@ class Broker:
                 handler(subject, payload)
             except Exception:
                 log.exception("A handler of %s failed", topic)
+
+
+# These two use redis-py's connections directly. Its pipeline and its PubSub cost several times
+# as much, which every send would pay.
+def _publish_all(pool: redis.ConnectionPool, messages: list[tuple[str, bytes]]) -> None:
+    connection: Any = pool.get_connection()
+    try:
+        commands = [("PUBLISH", *message) for message in messages]
+        connection.send_packed_command(connection.pack_commands(commands))
+        for _ in commands:
+            connection.read_response()
+    except BaseException:
+        connection.disconnect()  # it may have replies that are not read
+        raise
+    finally:
+        pool.release(connection)
+
+
+def _next_message(connection: Any) -> Any:
+    try:
+        return connection.read_response(disconnect_on_error=False)
+    except redis.TimeoutError:
+        connection.send_command("PING")
+        return connection.read_response()
 
 
 broker = Broker()

@@ -24,6 +24,8 @@ from .tenant_log import TenantLog
 _COMPARE_HEADS_SECONDS = 1.0
 # Two processes' publishes often cross. The one that is late is cheaper to wait for than to read.
 _CROSSING_SECONDS = 0.02
+_WIDE_SECONDS = 0.001
+_LONGEST_REST_SECONDS = 0.05
 _IDLE_SECONDS = 30.0
 
 _decode_appended = msgspec.json.Decoder(Appended).decode
@@ -33,6 +35,7 @@ class Hub:
     def __init__(self) -> None:
         self.logs: dict[str, TenantLog] = {}
         self._offered: set[TenantLog] = set()
+        self._resting: set[TenantLog] = set()
         self._behind: set[TenantLog] = set()
         self._has_offers = Signal()
         self._has_gaps = Signal()
@@ -63,8 +66,8 @@ class Hub:
     def _on_events(self, tenant_id: str, payload: bytes) -> None:
         if log := self.logs.get(tenant_id):
             log.offer(_decode_appended(payload))
-            self._offered.add(log)
-            self._has_offers.set()
+            if log not in self._resting:
+                self._schedule(log)
 
     def _on_typing(self, tenant_id: str, payload: bytes) -> None:
         if log := self.logs.get(tenant_id):
@@ -75,10 +78,21 @@ class Hub:
                     for feed in reader.feeds:
                         feed.deliver(parcel)
 
+    def _schedule(self, log: TenantLog) -> None:
+        self._resting.discard(log)
+        self._offered.add(log)
+        self._has_offers.set()
+
     def _apply_offers(self) -> None:
         while self._offered:
             log = self._offered.pop()
+            started_at = time.monotonic()
             log.apply_pending()
+            # A write costs much the same whatever it holds. So after a wide fan-out, the tenant's
+            # next events gather for as long as it took, and requests get half of the time.
+            if (seconds := time.monotonic() - started_at) > _WIDE_SECONDS:
+                self._resting.add(log)
+                gevent.spawn_later(min(seconds, _LONGEST_REST_SECONDS), self._schedule, log)
             if log.has_gap():
                 self._behind.add(log)
                 self._has_gaps.set()

@@ -1,19 +1,19 @@
 """A streamed feed: Server-Sent Events, or one JSON event a line."""
 
 import random
-import time
 from collections.abc import Iterator
 
 from ..core.errors import Refusal, Unavailable
 from ..core.events import Event, encode, passing
-from ..infra.environment import settings
 from .client import Client
 from .feed import Feed
+from .heartbeats import heartbeats
 from .open_feeds import open_feeds
-from .parcels import SSE, Framing, Parcel
+from .parcels import SSE, Framing
 from .wires import Wire
 
 _STALLED_WRITE_SECONDS = 30
+_LONGEST_SLEEP_SECONDS = 3600
 
 
 class Stream:
@@ -48,23 +48,19 @@ class Stream:
             self._client.socket.settimeout(None)
 
     def close(self) -> None:
+        heartbeats.discard(self._feed)
         open_feeds.remove(self._feed)
 
     def _run(self) -> None:
         feed, client, wire = self._feed, self._client, self._wire
-        heartbeat_seconds = settings().heartbeat_seconds
-        # Streams that reconnect together would otherwise be pinged together for ever.
-        ping_at = time.monotonic() + heartbeat_seconds * random.uniform(0.5, 1)  # noqa: S311
+        heartbeats.add(feed)
         while not client.is_gone:
-            seconds = feed.seconds_left(ping_at - time.monotonic())
+            seconds = feed.seconds_left(_LONGEST_SLEEP_SECONDS)
             if wire.backlog:
                 wire.flush()
             elif feed.close_reason:
                 client.socket.sendall(wire.framing.wrap(farewell(self._plain, feed.close_reason)))
                 return
-            elif seconds <= 0:
-                wire.put(Parcel([Event(feed.cursor(), "ping", encode({}))]))
-                ping_at = time.monotonic() + heartbeat_seconds
             elif not feed.is_live:
                 self._replay()
             else:

@@ -1,10 +1,12 @@
 """The request log. It names the route and not the URL, which may hold a ticket or a secret."""
 
 import os
+import select
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+import gevent
 import msgspec
 from gunicorn.glogging import Logger
 
@@ -12,6 +14,9 @@ from ..infra.environment import settings
 from ..infra.logs import request_id
 
 _STDERR = 2
+_ATOMIC_BYTES = select.PIPE_BUF  # a longer write could be interleaved with another worker's
+
+_lines = bytearray()
 
 
 class AccessLog(Logger):  # type: ignore[misc]
@@ -31,6 +36,18 @@ class AccessLog(Logger):  # type: ignore[misc]
             "status": status,
             "ms": round(elapsed.total_seconds() * 1000, 1),
         }
-        # Straight out: the logging module would cost a send a tenth of its time.
-        with suppress(OSError):
-            os.write(_STDERR, msgspec.json.encode(line) + b"\n")
+        # Not through the logging module, which would cost a send a tenth of its time.
+        encoded = msgspec.json.encode(line) + b"\n"
+        if len(_lines) + len(encoded) > _ATOMIC_BYTES:
+            _flush()
+        if not _lines:
+            gevent.get_hub().loop.run_callback(_flush)
+        _lines.extend(encoded)
+
+
+def _flush() -> None:
+    """One write for the requests that ended together."""
+    with suppress(OSError):
+        if _lines:
+            os.write(_STDERR, _lines)
+    _lines.clear()

@@ -1,6 +1,7 @@
 """gunicorn's gevent worker, taught to drain and to refuse in Relay's own format."""
 
 import errno
+import gc
 import socket
 from contextlib import suppress
 from http import HTTPStatus
@@ -32,6 +33,9 @@ class RelayWorker(GeventWorker):  # type: ignore[misc]
         from ..factory import start_background_work  # noqa: PLC0415
 
         start_background_work()
+        # A full collection stalls every feed, so leave out what is loaded for good, and do fewer.
+        gc.freeze()
+        gc.set_threshold(5000, 10, 10)
         super().run()
 
     def handle(self, listener: Any, client: socket.socket, addr: Any) -> None:

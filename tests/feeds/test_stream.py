@@ -31,11 +31,12 @@ def raw(stack):
     return open_
 
 
-def frames(response):
+def frames(response, skip="ping"):
     lines = []
     while line := response.readline().decode():
         if line == "\n":
-            yield dict(line[:-1].split(": ", 1) for line in lines)
+            if f"event: {skip}\n" not in lines:
+                yield dict(line[:-1].split(": ", 1) for line in lines)
             lines = []
         else:
             lines.append(line)
@@ -79,7 +80,7 @@ def test_data_is_one_line_to_any_reader(ada, raw):
 
 def test_pings_carry_a_quiet_users_cursor_forward(deployment, ada, cy, raw):
     with deployment.instance(RELAY_HEARTBEAT_SECONDS="0.1") as web:
-        stream = frames(raw(cy.via(web.url)))
+        stream = frames(raw(cy.via(web.url)), skip="presence:changed")
         unseen = ada.say("general", "Not for Cy")
 
         ping = next(frame for frame in stream if frame["id"] == unseen["id"])
