@@ -1,15 +1,19 @@
 import { RelayError } from "./errors.js";
+import { ANY_BYTES } from "./files.js";
 import { path } from "./http.js";
 import { randomKey } from "./keys.js";
 import { Backoff } from "./waiting.js";
 
 /** @import { Http, RequestOptions } from "./http.js" */
 /** @import { Conversation, Inbox, InboxEntry, ListQuery, Me, Member } from "./types.js" */
-/** @import { Message, MessagePage, Presence, ReadMark, User } from "./types.js" */
+/** @import { Attachment, HistoryQuery, Message, MessagePage, Presence } from "./types.js" */
+/** @import { Reaction, ReadMark, SearchPage, SearchQuery, User } from "./types.js" */
 
 // Enough to ride out a deploy's dropped connection, and short enough for someone to wait on.
 const RETRIES = 2;
 const LONGEST_RETRY_AFTER_SECONDS = 5;
+// After the last byte has left, buffers on the way drain and Relay stores the file.
+const UPLOAD_SILENCE_MS = 60_000;
 
 /** The API's requests. A `conversation` is an id, a slug, or `@userId`. */
 export class Api {
@@ -143,7 +147,7 @@ export class Api {
 
   /**
    * @param {string} conversation
-   * @param {{before?: string | null, after?: string | null, around?: string, limit?: number}} [query]
+   * @param {HistoryQuery} [query]
    * @returns {Promise<MessagePage>}
    */
   async history(conversation, query) {
@@ -156,6 +160,57 @@ export class Api {
    */
   async message(messageId) {
     return this.request("GET", path`/messages/${messageId}`);
+  }
+
+  /** @type {(messageId: string, body: {body?: string, metadata?: unknown}) => Promise<Message>} */
+  async editMessage(messageId, body) {
+    return this.request("PATCH", path`/messages/${messageId}`, { body });
+  }
+
+  /** @type {(messageId: string) => Promise<Message>} */
+  async deleteMessage(messageId) {
+    return this.request("DELETE", path`/messages/${messageId}`);
+  }
+
+  /** @type {(messageId: string, emoji: string) => Promise<Reaction>} */
+  async addReaction(messageId, emoji) {
+    return this.request("PUT", path`/messages/${messageId}/reactions/${emoji}`);
+  }
+
+  /** @type {(messageId: string, emoji: string) => Promise<Reaction>} */
+  async removeReaction(messageId, emoji) {
+    return this.request("DELETE", path`/messages/${messageId}/reactions/${emoji}`);
+  }
+
+  /** @type {(messageId: string, query?: HistoryQuery) => Promise<MessagePage>} */
+  async replies(messageId, query) {
+    return this.request("GET", path`/messages/${messageId}/replies`, { query });
+  }
+
+  /** @type {(q: string, query?: SearchQuery) => Promise<SearchPage>} */
+  search(q, query) {
+    return this.request("GET", "/search", { query: { ...query, q } });
+  }
+
+  /**
+   * Stores a file, whose id a message can then carry in `attachmentIds`.
+   * @param {string} conversation
+   * @param {Blob & {name?: string}} file
+   * @param {{name?: string} & Pick<RequestOptions, "onProgress" | "signal">} [options]
+   * @returns {Promise<Attachment>}
+   */
+  async upload(conversation, file, { name = file.name, ...options } = {}) {
+    return this.request("POST", path`/conversations/${conversation}/attachments`, {
+      ...options,
+      query: { name },
+      body: file.slice(0, file.size, ANY_BYTES),
+      timeout: UPLOAD_SILENCE_MS,
+    });
+  }
+
+  /** @type {(attachmentId: string, options?: {signal?: AbortSignal}) => Promise<Blob>} */
+  async download(attachmentId, options) {
+    return this.request("GET", path`/attachments/${attachmentId}`, { ...options, as: "blob" });
   }
 
   /**

@@ -1,6 +1,7 @@
 import { Shelf } from "./browser.js";
 import { Credentials } from "./credentials.js";
 import { asRelayError, intercepted, RelayError } from "./errors.js";
+import { receiveFile, sendFile } from "./files.js";
 import { Deadline } from "./waiting.js";
 
 /**
@@ -10,7 +11,8 @@ import { Deadline } from "./waiting.js";
  * @property {string} [key] The Idempotency-Key.
  * @property {string} [tenant] For an operator: the tenant of this one request.
  * @property {"json" | "blob"} [as] How to read the reply.
- * @property {number} [timeout] Milliseconds.
+ * @property {number} [timeout] Milliseconds. For a file, counted from when it last moved.
+ * @property {(fraction: number) => void} [onProgress] How much of a Blob has gone. Not in Node.
  * @property {AbortSignal} [signal]
  */
 
@@ -22,6 +24,8 @@ import { Deadline } from "./waiting.js";
  */
 
 const REQUEST_MS = 15_000;
+// Node cannot tell whether an upload is moving, so it gets the time that a slow link would take.
+const SLOW_BYTES_PER_MS = 20;
 const OVERRIDABLE = ["PUT", "PATCH", "DELETE"];
 const GATEWAY_STATUSES = [429, 502, 503, 504];
 
@@ -47,7 +51,7 @@ export class Http {
    * @returns {Promise<any>}
    */
   async request(method, path, options = {}) {
-    const read = options.as === "blob" ? readFile : readJson;
+    const read = options.as === "blob" ? fileReader(options.timeout) : readJson;
     if (!OVERRIDABLE.includes(method)) return this.open(method, path, options, read);
 
     if (!this.route.get("override")) {
@@ -95,7 +99,7 @@ export class Http {
    * @param {Read<T>} read
    */
   async #exchange(token, method, path, options, read) {
-    const { body, key, cache, tenant = this.#tenant } = options;
+    const { body, key, cache, tenant = this.#tenant, timeout = REQUEST_MS } = options;
     const headers = new Headers({ ...options.headers, Authorization: `Bearer ${token}` });
     if (tenant) headers.set("Relay-Tenant", tenant);
     if (key) headers.set("Idempotency-Key", key);
@@ -105,10 +109,17 @@ export class Http {
 
     const deadline = new Deadline(options.signal);
     const { signal } = deadline;
-    deadline.allow(options.timeout ?? REQUEST_MS);
+    const isWatched = body instanceof Blob && "XMLHttpRequest" in globalThis;
+    const unwatchedBytes = body instanceof Blob && !isWatched ? body.size : 0;
+    deadline.allow(timeout + unwatchedBytes / SLOW_BYTES_PER_MS);
     try {
       const url = `${this.url}/v1${path}${queryString(options.query)}`;
-      const response = await fetch(url, { method, headers, body: content, cache, signal });
+      const response = isWatched
+        ? await sendFile(url, { method, headers, body, signal }, (fraction) => {
+            deadline.allow(timeout);
+            options.onProgress?.(fraction);
+          })
+        : await fetch(url, { method, headers, body: content, cache, signal });
       if (!response.ok) throw await refusal(response);
       return await read(response, deadline);
     } catch (error) {
@@ -137,13 +148,13 @@ async function readJson(response) {
   return response.json();
 }
 
-/** @param {Response} response */
-async function readFile(response) {
-  // A file may be of any type, so only a header that Relay always adds tells it from a proxy's page.
-  if (hasType(response, "text/html") && !response.headers.has("X-Request-Id")) {
-    throw intercepted(response.status);
-  }
-  return response.blob();
+/** @returns {Read<Blob>} */
+function fileReader(timeout = REQUEST_MS) {
+  return async (response, deadline) => {
+    // Relay serves no file as a page, so that is a proxy's.
+    if (hasType(response, "text/html")) throw intercepted(response.status);
+    return receiveFile(response, () => deadline.allow(timeout));
+  };
 }
 
 /** @param {Response} response */

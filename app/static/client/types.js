@@ -6,10 +6,37 @@
  * @property {string} clientId
  * @property {string} conversationId
  * @property {string} senderId
- * @property {string} body
+ * @property {string | null} body Null once it is deleted, and empty if it is files alone.
  * @property {string} createdAt
  * @property {string | null} readAt
+ * @property {string | null} editedAt
+ * @property {string | null} deletedAt
+ * @property {string | null} replyTo The root of the thread that it is in.
+ * @property {number} [replyCount] This and the rest are left out while they are empty.
+ * @property {string[]} [mentions]
+ * @property {Record<string, number>} [reactions]
+ * @property {string[]} [myReactions] Not in events or the inbox.
+ * @property {Attachment[]} [attachments]
+ * @property {unknown} [metadata]
+ * @property {number} [rootReplyCount] Only in an event about a reply.
  */
+
+/**
+ * @typedef {object} Attachment
+ * @property {string} id
+ * @property {string} name
+ * @property {number} size In bytes.
+ * @property {string} contentType
+ * @property {number | null} width Null unless it is an image.
+ * @property {number | null} height
+ */
+
+/** @typedef {{conversationId: string, messageId: string, userId: string, emoji: string, count: number}} Reaction */
+/** @typedef {{before?: string | null, after?: string | null, around?: string, limit?: number}} HistoryQuery */
+/** @typedef {{conversation?: string, sender?: string, before?: string | null, limit?: number}} SearchQuery */
+/** @typedef {{start: number, end: number}} Match A part of `body`, in code points. */
+/** @typedef {Message & {matches?: Match[]}} FoundMessage */
+/** @typedef {{messages: FoundMessage[], nextCursor: string | null}} SearchPage */
 
 /**
  * @typedef {object} User
@@ -39,7 +66,10 @@
  *   peer: User | null,
  *   lastMessage: Message | null,
  *   lastReadMessageId: string | null,
+ *   joinedEventId: string | null,
  *   unreadCount: number,
+ *   mentionCount: number,
+ *   mentionIds: string[],
  * }} InboxEntry
  */
 
@@ -56,7 +86,7 @@
 /** @typedef {{userId: string, online: boolean, lastSeenAt: string | null}} Presence */
 /** @typedef {{conversationId: string, userId: string, messageId: string}} ReadMark */
 /** @typedef {{conversations: InboxEntry[], nextCursor: string | null, eventCursor: string}} Inbox */
-/** @typedef {{messages: Message[], nextCursor: string | null, newerCursor: string | null}} MessagePage */
+/** @typedef {{messages: Message[], nextCursor: string | null, newerCursor: string | null, archivedUntil?: string | null}} MessagePage */
 /** @typedef {{cursor?: string | null, limit?: number}} ListQuery */
 /** @typedef {{id?: string, type: string, data: any}} FeedEvent */
 
@@ -87,6 +117,11 @@
  * What listeners are given. Types that are not listed here pass through under their own names.
  * @typedef {{
  *   "message:new": Message,
+ *   "message:updated": Message,
+ *   "message:deleted": Message,
+ *   "reaction:added": Reaction,
+ *   "reaction:removed": Reaction,
+ *   "user:deleted": {userId: string},
  *   "read:updated": ReadMark,
  *   "conversation:new": Conversation,
  *   "conversation:updated": Conversation,

@@ -10,7 +10,8 @@ import { Session } from "./state/session.js";
 /** @import { GetToken } from "../client/credentials.js" */
 
 const RELAY_URL = import.meta.url.slice(0, import.meta.url.lastIndexOf("/static/"));
-const styles = Promise.all(["base", "parts", "conversation", "message", "widget"].map(loadStyles));
+const STYLES = "base parts dialogs conversation composer message reactions files search widget";
+const styles = Promise.all(STYLES.split(" ").map(loadStyles));
 
 export class RelayChat extends HTMLElement {
   static observedAttributes = ["conversation", "token-url", "tenant"];
@@ -92,8 +93,8 @@ export class RelayChat extends HTMLElement {
       } else if (session.isReady && !isShown) {
         isShown = true;
         const conversation = new Conversation(session, ref, session.signal);
-        const after = [connectionIndicator(session, session.signal)];
-        fill(this.#frame, new ConversationView(conversation, { after }).element);
+        const status = connectionIndicator(session, session.signal);
+        fill(this.#frame, new ConversationView(conversation, { status }).element);
       }
     }, session.signal);
   }

@@ -6,6 +6,7 @@ import { Http } from "../../../app/static/client/http.js";
 import { Reader } from "../../../app/static/client/reader.js";
 import { Relay } from "../../../app/static/client/relay.js";
 import { FrameParser } from "../../../app/static/client/sse.js";
+import { sleep } from "../../../app/static/client/waiting.js";
 
 const { url, tokens } = JSON.parse(process.env.TENANT ?? "");
 
@@ -19,7 +20,7 @@ function client(t, name) {
 test("a bot and a person chat, and text comes back as it was sent", async (t) => {
   const [ada, bot] = [client(t, "ada"), client(t, "bot")];
   const bodies = ["two\nlines\r\n", "data: x\n\nid: 1", "\u2028 שלום 🎉", "é".repeat(4000)];
-  /** @type {string[]} */
+  /** @type {(string | null)[]} */
   const heard = [];
   const allHeard = new Promise((resolve) => {
     bot.on("message:new", ({ body }) => heard.push(body) === bodies.length && resolve(heard));
@@ -54,6 +55,33 @@ test("each request reaches its endpoint, whatever is in an id", async (t) => {
   await assert.rejects(ada.removeMember(id, ".."), { code: "invalid_payload" });
   await ada.deleteConversation(id);
   await assert.rejects(ada.conversation(id), { code: "not_found", status: 404 });
+});
+
+test("a message is edited, answered, reacted to, found and deleted", async (t) => {
+  const ada = client(t, "ada");
+  const { id } = await ada.send("general", "Soup?");
+  const reply = await ada.send("general", "Leek", { replyTo: id });
+
+  assert.equal((await ada.editMessage(id, { body: "Broth?" })).body, "Broth?");
+  assert.deepEqual((await ada.replies(id, { limit: 1 })).messages, [await ada.message(reply.id)]);
+  assert.equal((await ada.addReaction(id, "#️⃣")).count, 1);
+  assert.equal((await ada.removeReaction(id, "#️⃣")).count, 0);
+  const search = () => ada.search("broth &", { conversation: "general", sender: "ada" });
+  while (!(await search()).messages.length) await sleep(200);
+  assert.deepEqual((await search()).messages[0].matches, [{ start: 0, end: 5 }]);
+  assert.equal((await ada.deleteMessage(id)).body, null);
+});
+
+test("a file comes back byte for byte, and never as a page", async (t) => {
+  const ada = client(t, "ada");
+  const file = new File(["<script>1</script>\0é"], "a&b #1.html", { type: "text/html" });
+
+  const { id, name } = await ada.upload("general", file);
+  const message = await ada.send("general", "", { attachmentIds: [id] });
+  const copy = await ada.download(id);
+
+  assert.deepEqual([name, message.attachments?.[0].id], [file.name, id]);
+  assert.deepEqual([copy.type, await copy.text()], ["application/octet-stream", await file.text()]);
 });
 
 test("a send passes its key and other fields on", async (t) => {

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.rig.callers import ok
-from tests.browser.page.tabs import Tab, link_for
+from tests.browser.page.tabs import PHONE, Tab, link_for
 
 
 @pytest.fixture
@@ -37,6 +37,47 @@ def sign_in(new_context, acme):
     def open_tab(user_id, context=None, **options):
         tab = Tab((context or new_context(**options)).new_page())
         tab.follow(link_for(acme, user_id))
+        expect(tab.connection).to_have_text("Live")
+        return tab
+
+    return open_tab
+
+
+@pytest.fixture
+def embed(new_context, web, other_web):
+    """Puts the widget into a blank page of another origin, under the policy that the docs ask."""
+
+    def embed(user, conversation, before="", **options):
+        tab = Tab(new_context(**options).new_page())
+        tab.page.goto(f"{other_web.url}/healthz")
+        tab.page.evaluate(
+            """([url, token, conversation, before]) => {
+                document.head.innerHTML = `<meta http-equiv="Content-Security-Policy"
+                    content="default-src 'none'; img-src * blob:;
+                             script-src ${url}; connect-src ${url}">`;
+                document.body.innerHTML = `${before}<relay-chat></relay-chat>`;
+                const widget = document.querySelector("relay-chat");
+                widget.setAttribute("conversation", conversation);
+                widget.getToken = () => token;
+                return import(`${url}/widget.js`).then(() => {});
+            }""",
+            [web.url, user.token, conversation, before],
+        )
+        return tab
+
+    return embed
+
+
+@pytest.fixture(params=["page", "widget"])
+def chat(request, sign_in, embed):
+    """Opens `general` as a user: on the page, and again in a narrow, dark widget."""
+
+    def open_tab(user):
+        if request.param == "page":
+            tab = sign_in(user.id)
+        else:
+            tab = embed(user, "general", color_scheme="dark", viewport=PHONE["viewport"])
+        expect(tab.title).to_have_text("General")
         expect(tab.connection).to_have_text("Live")
         return tab
 

@@ -47,7 +47,9 @@ class Tab:
         self.messages = page.locator(".message")
         self.bodies = page.locator(".message .body")
         self.delivery = page.locator(".delivery span").last
-        self.composer = page.get_by_role("textbox", name="Message")
+        self.composer = page.get_by_role("textbox", name="Message", exact=True)
+        self.thread = page.get_by_role("region", name="Thread")
+        self.results = page.get_by_role("list", name="Search results").get_by_role("button")
         self.signed_out = page.get_by_role("heading", name="You are signed out")
         self.dialog = page.locator("dialog").last
 
@@ -65,17 +67,31 @@ class Tab:
         self.composer.fill(text)
         self.composer.press("Enter")
 
+    def message(self, text):
+        return self.messages.filter(has=self.page.locator(".body", has_text=text)).first
+
+    def use(self, tool, text):
+        """Presses one of the tools that appear over a message."""
+        message = self.message(text)
+        message.hover()
+        message.get_by_role("button", name=tool, exact=True).click()
+
     def pick(self, name):
         self.dialog.get_by_role("searchbox").fill(name)
         self.dialog.get_by_role("checkbox", name=name).check()
 
     def axe_findings(self):
-        """Of any severity."""
+        """Of any severity. Around a widget, the host's page is not Relay's to answer for."""
         if not self.page.evaluate("'axe' in window"):
             self.page.evaluate(AXE.read_text())
         return self.page.evaluate(
-            """async () => (await axe.run({ preload: false })).violations.flatMap(
-                ({ id, nodes }) => nodes.map(({ target }) => `${id}: ${target}`))"""
+            """async () => {
+                const scope = document.querySelector("body > relay-chat") ?? document;
+                const { violations } = await axe.run(
+                    scope, { preload: false, resultTypes: ["violations"] });
+                return violations.flatMap(
+                    ({ id, nodes }) => nodes.map(({ target }) => `${id}: ${target}`));
+            }"""
         )
 
     def set_hidden(self, is_hidden):

@@ -129,7 +129,9 @@ def test_typing_shows_until_the_message_comes_and_the_sender_sees_it_read(sign_i
     ada.composer.fill("Lunch?")
     expect(bo.page.locator(".typing")).to_have_text(re.compile("Ada Lovelace. is typing"))
     ada.composer.press("Enter")
-    expect(bo.page.locator("[aria-live=polite]")).to_have_text("Ada Lovelace: Lunch?")
+    expect(bo.page.locator(".conversation > [aria-live=polite]")).to_have_text(
+        "Ada Lovelace: Lunch?"
+    )
     expect(bo.bodies).to_have_text(["Lunch?"])
     assert bo.page.locator(".typing").text_content() == ""
     expect(ada.delivery).to_have_text("Sent")

@@ -49,31 +49,6 @@ def shop(acme, web, tmp_path):
     child.stop()
 
 
-@pytest.fixture
-def embed(new_context, web, other_web):
-    """Puts the widget into a blank page of another origin, under the policy that the docs ask."""
-
-    def embed(user, conversation, before=""):
-        tab = Tab(new_context().new_page())
-        tab.page.goto(f"{other_web.url}/healthz")
-        tab.page.evaluate(
-            """([url, token, conversation, before]) => {
-                document.head.innerHTML = `<meta http-equiv="Content-Security-Policy"
-                    content="default-src 'none'; img-src *;
-                             script-src ${url}; connect-src ${url}">`;
-                document.body.innerHTML = `${before}<relay-chat></relay-chat>`;
-                const widget = document.querySelector("relay-chat");
-                widget.setAttribute("conversation", conversation);
-                widget.getToken = () => token;
-                return import(`${url}/widget.js`).then(() => {});
-            }""",
-            [web.url, user.token, conversation, before],
-        )
-        return tab
-
-    return embed
-
-
 def test_the_example_shop_chats_with_the_page_untouched_by_its_own_css(shop, new_context, sign_in):
     assert http.get(f"{shop}/chat-token").status_code == 401
     customer = Tab(new_context().new_page())

@@ -1,90 +1,100 @@
-import { h, setText } from "../parts/dom.js";
-import { icon } from "../parts/icons.js";
+import { h } from "../parts/dom.js";
+import { icon, iconButton } from "../parts/icons.js";
+import { Draft } from "../state/drafts.js";
+import { Field } from "./field.js";
+import { Tray } from "./tray.js";
 
-/** @import { Draft } from "../state/drafts.js" */
-
-const MAX_CHARACTERS = 4000;
-const WARN_FROM_CHARACTERS = 3800;
-// Safari ends a composition before the Enter that confirms it, and marks that key only so.
-const COMPOSITION_KEY_CODE = 229;
+/** @import { Conversation } from "../state/conversation.js" */
 
 export class Composer {
-  #field = h("textarea", {
-    rows: 1,
-    dir: "auto",
-    "aria-label": "Message",
-    placeholder: "Write a message",
-    enterkeyhint: "send",
-  });
-  #count = h("span", { class: "count", role: "status" });
   #button = h(
     "button",
     { type: "button", class: "send", "aria-label": "Send", title: "Send (Enter)" },
     icon("send"),
   );
-  element = h("div", { class: "composer" }, this.#field, this.#count, this.#button);
-
+  #conversation;
+  #options;
   #draft;
-  #onSend;
+  #uploads;
+  #tray;
+  #field;
 
-  /** @param {{ draft: Draft, onSend: (body: string) => void, onTyping: () => void }} options */
-  constructor({ draft, onSend, onTyping }) {
-    this.#draft = draft;
-    this.#onSend = onSend;
-    this.#field.value = draft.read();
-    this.#field.addEventListener("input", () => {
-      this.#edited();
-      if (this.#field.value.trim()) onTyping();
+  /**
+   * @param {Conversation} conversation
+   * @param {object} options
+   * @param {string} [options.replyTo]
+   * @param {() => void} options.onSent
+   * @param {() => boolean} options.onEditLast
+   * @param {AbortSignal} options.signal
+   */
+  constructor(conversation, options) {
+    const { me, ref, session } = conversation;
+    const { replyTo, onEditLast, signal } = options;
+    this.#conversation = conversation;
+    this.#options = options;
+    this.#draft = new Draft(me, replyTo ? `${ref}/${replyTo}` : ref);
+    this.#uploads = session.files.uploadsTo(ref, replyTo);
+    this.#tray = new Tray(this.#uploads, session.files, () => this.focus());
+    this.#field = new Field(conversation, {
+      label: replyTo ? "Reply" : "Message",
+      onInput: () => {
+        this.#edited();
+        if (this.#field.text) conversation.typing.announce();
+      },
+      keys: { Enter: () => this.#send(), ArrowUp: () => !this.#field.input.value && onEditLast() },
     });
-    this.#field.addEventListener("keydown", (event) => this.#sendOnEnter(event));
+    this.#field.input.placeholder = replyTo ? "Write a reply" : "Write a message";
+    this.#field.text = this.#draft.read();
+    this.#field.input.addEventListener("paste", (event) => this.#tray.takePasted(event));
     this.#button.addEventListener("click", () => {
       this.#send();
       this.focus();
     });
-    new ResizeObserver(() => requestAnimationFrame(() => this.#fit())).observe(this.element);
+    const attach = iconButton("attach", "Attach files", () => this.#tray.pick());
+    const line = h("div", { class: "line" }, attach, this.#field.element, this.#button);
+    this.element = h("div", { class: "composer" }, this.#tray.element, line);
+    this.#uploads.onStored &&= () => this.#send(); // from the composer that was here before
+    this.#uploads.watch(() => this.#render(), signal);
     this.#render();
   }
 
   focus() {
-    this.#field.focus();
+    this.#field.input.focus();
   }
 
-  /** @param {KeyboardEvent} event */
-  #sendOnEnter(event) {
-    const isComposing = event.isComposing || event.keyCode === COMPOSITION_KEY_CODE;
-    if (event.key !== "Enter" || event.shiftKey || isComposing) return;
-    event.preventDefault();
-    this.#send();
+  /** @param {HTMLElement} area */
+  takeDropsOn(area) {
+    this.#tray.takeDropsOn(area, () => !this.element.hidden);
+  }
+
+  get #canSend() {
+    const isEmpty = !this.#field.text && !this.#uploads.all.length;
+    return !isEmpty && !this.#field.isTooLong && !this.#uploads.hasFailed;
   }
 
   #send() {
-    if (this.#button.disabled) return;
-    // A lone surrogate, from half-deleted emoji, would be refused. Leading spaces may be code.
-    this.#onSend(this.#field.value.toWellFormed().trimEnd());
-    this.#field.value = "";
+    if (!this.#canSend) return;
+    if (!this.#uploads.areStored) {
+      this.#uploads.onStored = () => this.#send();
+      return this.#render();
+    }
+    const ids = this.#uploads.take();
+    const { replyTo, onSent } = this.#options;
+    const attachmentIds = ids.length ? ids : undefined;
+    this.#conversation.send(this.#field.text, { replyTo, attachmentIds });
+    this.#field.text = "";
     this.#edited();
+    onSent();
   }
 
   #edited() {
-    this.#draft.write(this.#field.value);
+    this.#uploads.onStored = null; // or half a sentence would go when the upload ends
+    this.#draft.write(this.#field.input.value);
     this.#render();
-    this.#fit();
   }
 
   #render() {
-    const { length } = [...this.#field.value.trimEnd()]; // the server counts code points
-    const spare = MAX_CHARACTERS - length;
-    const count = spare < 0 ? `${-spare} too many` : `${spare} left`;
-    setText(this.#count, length < WARN_FROM_CHARACTERS ? "" : count);
-    this.element.classList.toggle("too-long", spare < 0);
-    this.#button.disabled = length === 0 || spare < 0;
-  }
-
-  #fit() {
-    // Held meanwhile, or the timeline above would grow for an instant and lose its place.
-    this.element.style.minHeight = `${this.element.offsetHeight}px`;
-    this.#field.style.height = "";
-    if (this.#field.value) this.#field.style.height = `${this.#field.scrollHeight}px`;
-    this.element.style.minHeight = "";
+    this.#button.disabled = !this.#canSend;
+    this.#tray.render();
   }
 }

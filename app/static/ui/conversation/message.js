@@ -1,64 +1,170 @@
 /** One message. It is drawn in parts, so a change to one leaves a selection in another alone. */
 
-import { avatar, nameAndBadge } from "../parts/avatar.js";
-import { drawing, h } from "../parts/dom.js";
-import { format } from "../parts/formatting.js";
-import { icon } from "../parts/icons.js";
-import { clockTime, fullTime } from "../parts/times.js";
+import { RelayError } from "../../client/errors.js";
+import { conversationOf, showConfirmation } from "../parts/dialog.js";
+import { drawing, h, setText } from "../parts/dom.js";
+import { iconButton } from "../parts/icons.js";
+import { attachmentView } from "./attachments.js";
+import { editor } from "./editor.js";
+import { showEmojiPicker } from "./emoji-picker.js";
+import { body, delivery, heading, quote, replies } from "./message-parts.js";
+import { Reactions } from "./reactions.js";
 
+/** @import { Attachment } from "../../client/types.js" */
 /** @import { Conversation } from "../state/conversation.js" */
-/** @import { Person } from "../state/people.js" */
-/** @import { Delivery, Row } from "./rows.js" */
+/** @import { Row } from "./rows.js" */
+
+const DELETING = {
+  title: "Delete this message?",
+  warning: "Its text and files are removed for everyone. This cannot be undone.",
+  label: "Delete",
+};
 
 export class MessageView {
   #heading = h("div", { class: "heading" });
+  #quote = h("div", { class: "quote" });
   #body = h("div", { class: "body" });
+  #attachments = h("div", { class: "attachments" });
+  #reactions = new Reactions((emoji, isWanted) => this.#react(emoji, isWanted));
+  #replies = h("div", { class: "replies" });
   #delivery = h("div", { class: "delivery" });
+  #problem = h("p", { class: "problem", "aria-live": "assertive" });
+  #tools = h("div", { class: "tools" });
   /** When this is on screen, the message has been read to its end. */
   end = h("span", { class: "end" });
-  element = h("article", { class: "message" }, this.#heading, this.#body, this.#delivery, this.end);
+  element = h(
+    "article",
+    { class: "message", tabindex: -1 },
+    ...[this.#heading, this.#quote, this.#body, this.#attachments, this.#reactions.element],
+    ...[this.#replies, this.#delivery, this.#problem, this.#tools, this.end],
+  );
 
-  #drawHeading = drawing(this.#heading, heading);
-  #drawBody = drawing(this.#body, format);
-  #drawDelivery;
+  /** @type {(() => void) | null} */
+  #stopEditing = null;
+  #conversation;
+  #row;
+  #draw;
 
   /**
    * @param {Conversation} conversation
-   * @param {string} clientId
+   * @param {Row} row
    */
-  constructor(conversation, clientId) {
-    this.#drawDelivery = drawing(this.#delivery, (/** @type {Delivery | null} */ delivery) => {
-      if (delivery?.state !== "failed") return delivery ? progress(delivery) : [];
-      const { outgoing } = conversation;
-      return [
-        h("span", { role: "alert" }, delivery.text),
-        h("button", { type: "button", onclick: () => outgoing.retry(clientId) }, "Retry"),
-        h("button", { type: "button", onclick: () => outgoing.discard(clientId) }, "Discard"),
-      ];
-    });
+  constructor(conversation, row) {
+    this.#conversation = conversation;
+    this.#row = row;
+    const showThread = () => this.#showThread();
+    const { outgoing, session } = conversation;
+    this.#draw = {
+      heading: drawing(this.#heading, heading),
+      quote: drawing(this.#quote, quote(showThread)),
+      body: drawing(this.#body, body),
+      attachments: drawing(this.#attachments, (/** @type {Attachment[]} */ attachments) =>
+        attachments.map((attachment) => attachmentView(attachment, session.files)),
+      ),
+      replies: drawing(this.#replies, replies(showThread)),
+      delivery: drawing(this.#delivery, delivery(outgoing, row.clientId)),
+      tools: drawing(this.#tools, (/** @type {Row["may"]} */ may) => this.#toolsFor(may)),
+    };
+    // Only the message that has the focus adds its tools to the tab order.
+    for (const type of ["focusin", "focusout"])
+      this.element.addEventListener(type, (event) => {
+        const next = /** @type {FocusEvent} */ (event).relatedTarget;
+        const isInside = type === "focusin" || this.element.contains(/** @type {Node} */ (next));
+        for (const tool of this.#tools.querySelectorAll("button"))
+          tool.tabIndex = isInside ? 0 : -1;
+      });
   }
 
   /** @param {Row} row */
-  show({ id, sender, createdAt, body, startsGroup, delivery }) {
-    this.#drawHeading({ sender, createdAt, startsGroup });
-    this.#drawBody(body);
-    this.#drawDelivery(delivery);
-    this.element.classList.toggle("starts-group", startsGroup);
-    this.element.classList.toggle("pending", !id);
-    this.element.classList.toggle("failed", delivery?.state === "failed");
+  show(row) {
+    const { id, sender, createdAt, startsGroup, text } = row;
+    const hadFocus = this.element.matches(":focus-within");
+    this.#row = row;
+    if (!row.may.edit) this.#stopEditing?.();
+    this.#draw.heading({ sender, createdAt, startsGroup });
+    this.#draw.quote(row.quote);
+    this.#draw.body(text);
+    this.#draw.attachments(row.attachments);
+    this.#reactions.show(row.reactions);
+    this.#draw.replies(row.replyCount);
+    this.#draw.delivery(row.delivery);
+    this.#draw.tools(row.may);
+    const states = {
+      "starts-group": startsGroup,
+      pending: !id,
+      failed: row.delivery?.state === "failed",
+      "mentions-me": text.mentioned.some((person) => person.id === text.myId),
+      found: row.isFound,
+    };
+    for (const [name, isSo] of Object.entries(states)) this.element.classList.toggle(name, isSo);
     if (id) this.end.dataset.id = id;
+    if (hadFocus && !this.element.matches(":focus-within")) this.focus();
   }
-}
 
-/** @param {{ sender: Person, createdAt: string, startsGroup: boolean }} facts */
-function heading({ sender, createdAt, startsGroup }) {
-  const date = new Date(createdAt);
-  const time = h("time", { datetime: createdAt, title: fullTime(date) }, clockTime(date));
-  if (startsGroup) return [avatar(sender), ...nameAndBadge(sender), time];
-  return [h("bdi", { class: "spoken" }, sender.name), time];
-}
+  focus() {
+    this.element.focus({ preventScroll: true });
+  }
 
-/** @param {Delivery} delivery */
-function progress({ state, text }) {
-  return [state !== "pending" && icon(state === "seen" ? "seen" : "check"), h("span", {}, text)];
+  /** @param {() => void} [giveFocusBack] */
+  edit(giveFocusBack = () => this.focus()) {
+    const { id, text, attachments } = this.#row;
+    if (!id || this.#stopEditing) return;
+    const stop = () => {
+      if (this.#stopEditing !== stop) return;
+      this.#stopEditing = null;
+      if (element.matches(":focus-within")) giveFocusBack();
+      element.remove();
+      this.element.classList.remove("editing");
+    };
+    const message = { id, body: text.body ?? "", hasFiles: attachments.length > 0 };
+    const { element, focus } = editor(this.#conversation, message, stop);
+    this.#stopEditing = stop;
+    this.#body.after(element);
+    this.element.classList.add("editing");
+    focus();
+    element.scrollIntoView({ block: "nearest" });
+  }
+
+  /** @param {Row["may"]} may */
+  #toolsFor(may) {
+    const react = () => showEmojiPicker(tools[0], (emoji) => this.#react(emoji, true));
+    const tools = [
+      may.react && iconButton("react", "Add a reaction", react),
+      may.reply && iconButton("reply", "Reply in thread", () => this.#showThread()),
+      may.edit && iconButton("edit", "Edit", () => this.edit()),
+      may.delete && iconButton("trash", "Delete message", () => this.#askToDelete()),
+    ].filter((tool) => tool !== false);
+    for (const tool of tools) tool.tabIndex = this.element.matches(":focus-within") ? 0 : -1;
+    return tools;
+  }
+
+  #showThread() {
+    this.#conversation.showThread(this.#row.replyTo ?? this.#row.id);
+  }
+
+  #askToDelete() {
+    const dialog = showConfirmation(conversationOf(this.element), DELETING, async () => {
+      await this.#conversation.relay.deleteMessage(this.#row.id ?? "").catch((error) => {
+        // Deleted by someone else, or by a first try whose reply was lost.
+        if (error.code !== "message_deleted") throw error;
+      });
+    });
+    dialog.signal.addEventListener("abort", () => this.focus()); // its button may have gone
+  }
+
+  /**
+   * The feed brings the new count.
+   * @param {string} emoji
+   * @param {boolean} isWanted
+   */
+  async #react(emoji, isWanted) {
+    const { relay } = this.#conversation;
+    setText(this.#problem, "");
+    try {
+      await relay[isWanted ? "addReaction" : "removeReaction"](this.#row.id ?? "", emoji);
+    } catch (error) {
+      if (!(error instanceof RelayError)) throw error;
+      setText(this.#problem, `Your reaction was not saved. ${error.message}`);
+    }
+  }
 }

@@ -47,7 +47,9 @@ export class Reading {
 
   #newest() {
     if (document.hidden) return undefined;
-    const shown = [...this.#onScreen].filter((end) => end.isConnected);
+    const shown = [...this.#onScreen].filter(
+      (end) => end.isConnected && getComputedStyle(end).visibility === "visible", // not under a panel
+    );
     return shown
       .flatMap((end) => end.dataset.id ?? [])
       .sort()

@@ -1,21 +1,42 @@
 /** What the timeline shows of each message, stored or still on its way. */
 
+import { summary } from "../parts/summary.js";
+
+/** @import { Attachment, Match, Message } from "../../client/types.js" */
 /** @import { Conversation } from "../state/conversation.js" */
 /** @import { Person } from "../state/people.js" */
+/** @import { Thread } from "../state/thread.js" */
 
 /**
  * @typedef {{ state: "pending" | "failed" | "sent" | "seen", text: string }} Delivery
  *
+ * @typedef {object} Text
+ * @property {string | null} body
+ * @property {string | null} editedAt
+ * @property {Person[]} mentioned
+ * @property {string} myId
+ * @property {Match[]} matches
+ *
  * @typedef {object} Row
+ * @property {string} key the same while a message is pending and once it is stored
  * @property {string | null} id null until the message is in the history
  * @property {string} clientId
+ * @property {string | null} replyTo
  * @property {Person} sender
- * @property {string} body
  * @property {string} createdAt
+ * @property {Text} text
+ * @property {{ name: string | null, text: string } | null} quote
+ * @property {Attachment[]} attachments
+ * @property {import("./reactions.js").Tally[]} reactions
+ * @property {number} replyCount
+ * @property {{ react: boolean, reply: boolean, edit: boolean, delete: boolean }} may
+ * @property {boolean} isFound
  * @property {boolean} startsDay
  * @property {boolean} startsUnread
  * @property {boolean} startsGroup
  * @property {Delivery | null} delivery
+ *
+ * @typedef {Omit<Message, "id"> & { id: string | null, delivery?: Delivery }} Shown
  */
 
 const GROUP_GAP_MS = 5 * 60 * 1000;
@@ -24,38 +45,101 @@ const list = new Intl.ListFormat("en");
 
 /**
  * @param {Conversation} conversation
+ * @param {Thread | null} thread
  * @returns {Row[]}
  */
-export function rowsOf(conversation) {
-  const { history, outgoing, people, me } = conversation;
-  const newest = history.hasNewer ? undefined : history.messages.at(-1);
-  const stored = history.messages.map((message) => ({
-    ...message,
-    delivery:
-      message === newest && message.senderId === me.id ? receipt(conversation, message.id) : null,
-  }));
-  const unsent = (history.hasNewer ? [] : outgoing.all).map((send) => ({
-    ...send,
-    id: null,
-    senderId: me.id,
-    delivery: progress(send),
-  }));
-  return [...stored, ...unsent].map((message, index, all) => {
-    const previous = all[index - 1];
+export function rowsOf(conversation, thread) {
+  const { history } = thread ?? conversation;
+  const root = thread && !history.hasOlder && conversation.roots.get(thread.rootId);
+  /** @type {Shown[]} */
+  const shown = [...(root ? [root] : []), ...history.messages];
+  const newest = history.messages.at(-1);
+  if (!history.hasNewer) {
+    if (newest?.senderId === conversation.me.id && !newest.deletedAt && !thread)
+      shown[shown.length - 1] = { ...newest, delivery: receipt(conversation, newest.id) };
+    shown.push(...unsent(conversation, thread));
+  }
+  return shown.map((message, index) => {
+    const previous = shown[index - 1];
     const time = new Date(message.createdAt);
     const before = new Date(previous?.createdAt ?? 0);
     const startsDay = time.toDateString() !== before.toDateString();
-    const startsUnread = message.id !== null && message.id === conversation.firstUnreadId;
-    const follows = previous?.senderId === message.senderId && +time - +before < GROUP_GAP_MS;
+    const startsUnread =
+      !thread && message.id !== null && message.id === conversation.firstUnreadId;
+    const follows =
+      previous?.senderId === message.senderId &&
+      previous.replyTo === message.replyTo &&
+      +time - +before < GROUP_GAP_MS;
     const startsGroup = startsDay || startsUnread || !follows;
-    return {
-      ...message,
-      sender: people.get(message.senderId),
-      startsDay,
-      startsUnread,
-      startsGroup,
-    };
+    const isQuoting = startsGroup && !thread && !message.deletedAt;
+    const quote = isQuoting && message.replyTo ? quoteOf(conversation, message.replyTo) : null;
+    const content = contentOf(conversation, message, thread !== null);
+    return { ...content, quote, startsDay, startsUnread, startsGroup };
   });
+}
+
+/**
+ * @param {Conversation} conversation
+ * @param {Thread | null} thread
+ * @returns {Shown[]}
+ */
+function unsent({ outgoing, session, me, entry }, thread) {
+  const isInThread = (/** @type {string} */ key) =>
+    thread?.history.messages.some((held) => held.senderId === me.id && held.clientId === key);
+  return outgoing.all
+    .filter((send) => !thread || (send.replyTo === thread.rootId && !isInThread(send.clientId)))
+    .map(({ clientId, body, createdAt, replyTo = null, attachmentIds = [], ...send }) => {
+      const attachments = attachmentIds.flatMap((id) => session.files.uploaded.get(id) ?? []);
+      return {
+        ...{ id: null, clientId, conversationId: entry?.id ?? "", senderId: me.id, replyTo },
+        ...{ createdAt, readAt: null, editedAt: null, deletedAt: null, attachments },
+        // After a reload, the outbox has only the files' ids.
+        body: body || (attachments.length ? "" : "_Files_"),
+        delivery: progress(send),
+      };
+    });
+}
+
+/**
+ * @param {Conversation} conversation
+ * @param {Shown} message
+ * @param {boolean} isInThread
+ */
+function contentOf({ people, me, entry, found }, message, isInThread) {
+  const { id, clientId, senderId, replyTo, createdAt, body, editedAt } = message;
+  const { mentions = [], attachments = [], reactions = {}, myReactions = [] } = message;
+  const isMine = senderId === me.id;
+  const isLive = id !== null && body !== null;
+  const isFound = !isInThread && found?.id === id;
+  const matches = (isFound && found.body === body && found.matches) || [];
+  return {
+    ...{ id, clientId, replyTo, createdAt, attachments, isFound },
+    key: isMine || !id ? `mine/${clientId}` : id,
+    sender: people.get(senderId),
+    text: { body, editedAt, matches, myId: me.id, mentioned: mentions.map((id) => people.get(id)) },
+    // Sorted, since the order in which they came is not stored.
+    reactions: Object.keys(reactions)
+      .sort()
+      .map((emoji) => ({ emoji, count: reactions[emoji], isMine: myReactions.includes(emoji) })),
+    replyCount: isInThread ? 0 : (message.replyCount ?? 0),
+    delivery: message.delivery ?? null,
+    may: {
+      react: isLive,
+      reply: isLive && !isInThread,
+      edit: isLive && isMine,
+      delete: isLive && (isMine || entry?.ownerId === me.id),
+    },
+  };
+}
+
+/**
+ * @param {Conversation} conversation
+ * @param {string} rootId
+ */
+function quoteOf({ roots, people }, rootId) {
+  const root = roots.get(rootId);
+  if (!root) return { name: null, text: "An earlier message" };
+  return { name: people.get(root.senderId).name, text: summary(root, (id) => people.get(id)) };
 }
 
 /**

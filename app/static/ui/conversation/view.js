@@ -1,16 +1,19 @@
 /** A whole conversation, as both the page and the widget show it. */
 
 import { avatar, groupAvatar, nameAndBadge } from "../parts/avatar.js";
-import { drawing, h, setText } from "../parts/dom.js";
-import { plain } from "../parts/formatting.js";
-import { Draft } from "../state/drafts.js";
+import { drawing, fill, h, setText } from "../parts/dom.js";
+import { iconButton } from "../parts/icons.js";
+import { summary } from "../parts/summary.js";
+import { isErased } from "../state/people.js";
 import { titleOf } from "../state/titles.js";
 import { Composer } from "./composer.js";
+import { searchPanel, threadPanel } from "./panels.js";
 import { names } from "./rows.js";
 import { Timeline } from "./timeline.js";
 
 /** @import { Conversation } from "../state/conversation.js" */
 /** @import { Person } from "../state/people.js" */
+/** @import { Life, Panel } from "./panels.js" */
 
 export class ConversationView {
   #title = h("div", { class: "title" });
@@ -18,38 +21,56 @@ export class ConversationView {
   #problem = h("p", { class: "problem", role: "alert" });
   #announcer = h("div", { class: "spoken", "aria-live": "polite" });
   #drawTitle = drawing(this.#title, title);
+  #search = iconButton("search", "Search this conversation", () => this.#showSearch());
+  /** @type {(Panel & Life) | null} */
+  #panel = null;
+  /** @type {import("../state/thread.js").Thread | null} */
+  #thread = null;
+  /** @type {unknown} */
+  #found = null;
+  #announcedId = "";
+  #main;
   #conversation;
   #timeline;
   #composer;
 
   /**
    * @param {Conversation} conversation
-   * @param {{ before?: Node[], after?: Node[] }} controls what goes on each side of the title
+   * @param {{ before?: Node[], status: Node, after?: Node[] }} controls what goes around the title
    */
-  constructor(conversation, { before = [], after = [] }) {
-    const { me, ref, signal } = conversation;
+  constructor(conversation, { before = [], status, after = [] }) {
+    const { people, session, signal } = conversation;
     this.#conversation = conversation;
-    this.#timeline = new Timeline(conversation, signal);
-    this.#composer = new Composer({
-      draft: new Draft(me, ref),
-      onTyping: () => conversation.typing.announce(),
-      onSend: (body) => {
-        conversation.send(body);
-        this.#timeline.showLatest();
-      },
+    this.#timeline = new Timeline(conversation, null, signal);
+    this.#composer = new Composer(conversation, {
+      onSent: () => this.#timeline.showLatest(),
+      onEditLast: () => this.#timeline.editLast(() => this.focus()),
+      signal,
     });
+    this.#main = h(
+      "div",
+      { class: "column" },
+      h("header", { class: "bar" }, ...before, this.#title, status, this.#search, ...after),
+      this.#timeline.element,
+      h("footer", {}, this.#problem, this.#typing, this.#composer.element),
+    );
+    this.#composer.takeDropsOn(this.#main);
     this.element = h(
       "section",
       { class: "conversation", "aria-label": "Conversation" },
-      h("header", { class: "bar" }, ...before, this.#title, ...after),
-      this.#timeline.element,
-      h("footer", {}, this.#problem, this.#typing, this.#composer.element),
+      this.#main,
       this.#announcer,
     );
-    conversation.onArrival = ({ senderId, body }) => {
-      const line = h("p", {}, `${conversation.people.get(senderId).name}: ${plain(body)}`);
-      this.#announcer.replaceChildren(line);
+    conversation.onArrival = (message) => {
+      const text = summary(message, (id) => people.get(id));
+      this.#announcedId = message.id;
+      fill(this.#announcer, h("p", {}, `${people.get(message.senderId).name}: ${text}`));
     };
+    // Or text that was taken back would still be there for a screen reader to find.
+    const unsay = () => fill(this.#announcer);
+    for (const type of ["message:updated", "message:deleted"])
+      session.on(type, ({ id }) => id === this.#announcedId && unsay(), signal);
+    session.on("user:deleted", unsay, signal);
     conversation.watch(() => this.#render(), signal);
     conversation.people.watch(() => this.#render(), signal);
   }
@@ -60,14 +81,16 @@ export class ConversationView {
 
   #render() {
     const conversation = this.#conversation;
-    const { entry, people, members, problem } = conversation;
+    const { entry, people, members } = conversation;
     const peer = entry?.peer ? people.get(entry.peer.id) : conversation.stranger;
+    const isGone = peer !== null && isErased(peer.id);
+    const problem = conversation.problem ?? (isGone ? "This user has been deleted." : null);
     const isOnline = peer !== null && people.isOnline(peer.id);
     const count = `${members.all.length}${members.hasMore ? "+" : ""}`;
     const group = members.all.length ? `${count} ${count === "1" ? "member" : "members"}` : "";
     const presence = isOnline ? "Online" : "Offline";
     const tenant = conversation.me.kind === "operator" && conversation.me.tenant;
-    const detail = [tenant, peer ? presence : group].filter(Boolean).join(" · ");
+    const detail = [tenant, !isGone && (peer ? presence : group)].filter(Boolean).join(" · ");
     this.#drawTitle({ name: entry && titleOf(entry), peer, isOnline, detail });
 
     const typists = conversation.typing.userIds;
@@ -75,7 +98,50 @@ export class ConversationView {
     setText(this.#typing, typists.length ? `${names(conversation, typists)} ${verb} typing…` : "");
     setText(this.#problem, problem ?? "");
     this.#composer.element.hidden = problem !== null;
+    this.#search.hidden = !entry;
+    this.#followThread();
+    const hasJumped = conversation.found !== this.#found && conversation.found !== null;
+    this.#found = conversation.found;
+    if (!entry || (hasJumped && getComputedStyle(this.#main).visibility === "hidden"))
+      this.#panel?.close();
     this.#timeline.render();
+    this.#panel?.render();
+  }
+
+  #followThread() {
+    const { thread } = this.#conversation;
+    if (!thread || thread === this.#thread) return;
+    this.#thread = thread;
+    this.#showPanel((life) => {
+      life.signal.addEventListener("abort", () => {
+        if (this.#conversation.thread === thread) this.#conversation.showThread(null);
+      });
+      return threadPanel(this.#conversation, thread, life);
+    });
+  }
+
+  #showSearch() {
+    this.#showPanel((life) => searchPanel(this.#conversation, life));
+  }
+
+  /** @param {(life: Life) => Panel} make */
+  #showPanel(make) {
+    this.#panel?.close();
+    const opener = this.#main.querySelector(":focus");
+    const closing = new AbortController();
+    const close = () => {
+      const hadFocus = panel.element.matches(":focus-within");
+      this.#panel = null;
+      closing.abort();
+      panel.element.remove();
+      this.#conversation.changed(); // what it covered can now be read
+      if (hadFocus) (opener instanceof HTMLElement && opener.isConnected ? opener : this).focus();
+    };
+    const life = { signal: AbortSignal.any([closing.signal, this.#conversation.signal]), close };
+    const panel = make(life);
+    this.#panel = { ...panel, ...life };
+    this.#main.after(panel.element);
+    panel.focus();
   }
 }
 

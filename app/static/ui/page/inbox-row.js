@@ -1,6 +1,6 @@
 import { avatar, groupAvatar, nameAndBadge } from "../parts/avatar.js";
 import { drawing, h } from "../parts/dom.js";
-import { plain } from "../parts/formatting.js";
+import { summary } from "../parts/summary.js";
 import { briefTime } from "../parts/times.js";
 import { MAX_UNREAD_COUNT } from "../state/inbox.js";
 import { asPerson } from "../state/people.js";
@@ -37,11 +37,12 @@ export class InboxRow {
  * @param {Session} session
  */
 function factsOf(entry, { me, people }) {
-  const { peer, lastMessage, unreadCount } = entry;
+  const { peer, lastMessage, unreadCount, mentionCount } = entry;
   // Across tenants, an id alone names nobody.
   const isAcrossTenants = me.tenant === null;
-  const senderId = lastMessage?.senderId;
+  const senderId = lastMessage?.deletedAt ? null : lastMessage?.senderId;
   const isNamed = senderId && !peer && !isAcrossTenants;
+  const personOf = isAcrossTenants ? undefined : (/** @type {string} */ id) => people.get(id);
   return {
     title: titleOf(entry),
     peer: peer && asPerson(peer),
@@ -49,15 +50,19 @@ function factsOf(entry, { me, people }) {
     tenant: isAcrossTenants ? entry.tenant : null,
     time: briefTime(new Date(lastMessage?.createdAt ?? entry.createdAt)),
     sender: senderId === me.id ? "You" : isNamed ? people.get(senderId).name : null,
-    body: lastMessage?.body ?? "No messages yet",
+    body: lastMessage ? summary(lastMessage, personOf) : "No messages yet",
     unreadCount,
+    mentionCount,
   };
 }
 
 /** @param {ReturnType<typeof factsOf>} facts */
-function row({ title, peer, isOnline, tenant, time, sender, body, unreadCount }) {
+function row({ title, peer, isOnline, tenant, time, sender, body, unreadCount, mentionCount }) {
   const name = peer ? nameAndBadge(peer) : [h("bdi", { class: "name" }, title)];
-  const count = unreadCount < MAX_UNREAD_COUNT ? `${unreadCount}` : `${MAX_UNREAD_COUNT - 1}+`;
+  const [count, mentions] = [unreadCount, mentionCount].map((number) =>
+    number < MAX_UNREAD_COUNT ? `${number}` : `${MAX_UNREAD_COUNT - 1}+`,
+  );
+  const mentionLabel = `${mentions} ${mentionCount === 1 ? "mention" : "mentions"}`;
   return [
     peer ? avatar(peer, isOnline) : groupAvatar(),
     h(
@@ -69,7 +74,13 @@ function row({ title, peer, isOnline, tenant, time, sender, body, unreadCount })
         { class: "detail" },
         tenant && h("span", { class: "tenant clipped" }, tenant),
         sender && h("span", { class: "sender clipped" }, h("bdi", {}, sender), ":"),
-        h("bdi", { class: "clipped" }, plain(body)),
+        h("bdi", { class: "clipped" }, body),
+        mentionCount > 0 &&
+          h(
+            "span",
+            { class: "mention-count", role: "img", "aria-label": mentionLabel },
+            `@${mentions}`,
+          ),
         unreadCount > 0 &&
           h("span", { class: "unread-count", role: "img", "aria-label": `${count} unread` }, count),
       ),

@@ -1,7 +1,7 @@
+import { problemLine, requestButton, showConfirmation, showDialog } from "../parts/dialog.js";
 import { arrange, drawing, h, Views } from "../parts/dom.js";
-import { problemLine, requestButton, showDialog } from "./dialog.js";
+import { personSummary } from "../parts/person-row.js";
 import { PeoplePicker } from "./people-picker.js";
-import { personSummary } from "./person-row.js";
 
 /** @import { Conversation } from "../state/conversation.js" */
 /** @import { Person } from "../state/people.js" */
@@ -85,11 +85,9 @@ function showAdding(parent, { relay, members, ref }) {
  * @param {Conversation} conversation
  */
 function showLeaving(parent, { relay, me, ref }) {
-  const problem = problemLine();
-  const leave = requestButton({ class: "button danger" }, "Leave", problem, async () => {
+  const warning = "You will no longer see its messages, unless you are added again.";
+  showConfirmation(parent, { title: "Leave this group?", warning, label: "Leave" }, async () => {
     await relay.removeMember(ref, me.id);
     location.assign("#/");
   });
-  const warning = h("p", {}, "You will no longer see its messages, unless you are added again.");
-  showDialog(parent, "Leave this group?", warning, problem, h("div", { class: "actions" }, leave));
 }

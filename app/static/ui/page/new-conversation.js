@@ -1,9 +1,8 @@
+import { problemLine, requestButton, showDialog } from "../parts/dialog.js";
 import { h, setText } from "../parts/dom.js";
-import { problemLine, requestButton, showDialog } from "./dialog.js";
+import { MAX_TITLE_CHARACTERS } from "../state/titles.js";
 import { PeoplePicker } from "./people-picker.js";
 import { currentPlace, linkTo } from "./route.js";
-
-const MAX_TITLE_CHARACTERS = 255;
 
 /**
  * One person and no name make a direct conversation. Anything else makes a group.

@@ -2,8 +2,8 @@ import { RelayError } from "../../client/errors.js";
 import { sleep } from "../../client/waiting.js";
 import { fill, h, setText } from "../parts/dom.js";
 import { icon } from "../parts/icons.js";
+import { personSummary } from "../parts/person-row.js";
 import { asPerson } from "../state/people.js";
-import { personSummary } from "./person-row.js";
 
 /** @import { Person } from "../state/people.js" */
 

@@ -1,11 +1,16 @@
 import { avatar, nameAndBadge } from "../parts/avatar.js";
 import { connectionIndicator } from "../parts/connection.js";
+import { showDialog } from "../parts/dialog.js";
 import { arrange, h, setText, Views } from "../parts/dom.js";
 import { iconButton } from "../parts/icons.js";
+import { SearchView } from "../parts/search-view.js";
 import { asPerson } from "../state/people.js";
-import { showDialog } from "./dialog.js";
+import { Search } from "../state/search.js";
+import { titleOf } from "../state/titles.js";
 import { InboxRow } from "./inbox-row.js";
 import { explain } from "./sign-ins.js";
+
+/** @import { FoundMessage } from "../../client/types.js" */
 
 // Times are relative to today, so the list is redrawn now and then even if nothing happens.
 const REDRAW_MS = 60_000;
@@ -24,9 +29,12 @@ export class Sidebar {
   /**
    * @param {import("../state/session.js").Session} session
    * @param {import("../state/inbox.js").Inbox} inbox
-   * @param {{ onNew: () => void, onSignOut: () => Promise<void> }} actions
+   * @param {object} actions
+   * @param {() => void} actions.onNew
+   * @param {(found: FoundMessage) => void} actions.onFound
+   * @param {() => Promise<void>} actions.onSignOut
    */
-  constructor(session, inbox, { onNew, onSignOut }) {
+  constructor(session, inbox, { onNew, onFound, onSignOut }) {
     this.#session = session;
     this.#inbox = inbox;
     const { me, signal } = session;
@@ -45,6 +53,8 @@ export class Sidebar {
         connectionIndicator(session, signal),
         me.canStartConversations && iconButton("compose", "New conversation", onNew),
       ),
+      // An operator's inbox spans tenants, and a search cannot.
+      me.tenant && this.#searchView(onFound),
       h(
         "nav",
         { class: "inbox", "aria-label": "Conversations" },
@@ -80,7 +90,36 @@ export class Sidebar {
   }
 
   focus() {
-    this.#list.querySelector("a")?.focus();
+    const isSearching = this.element.classList.contains("searching");
+    const first = this.element.querySelector(isSearching ? ".result[aria-current]" : ".inbox a");
+    if (first instanceof HTMLElement) first.focus();
+  }
+
+  /** @param {(found: FoundMessage) => void} onPick */
+  #searchView(onPick) {
+    const { people, signal } = this.#session;
+    const search = new Search(this.#session, signal);
+    const placeOf = (/** @type {FoundMessage} */ { conversationId }) => {
+      const entry = this.#inbox.entries.find(({ id }) => id === conversationId);
+      if (!entry) return null;
+      return entry.peer ? `your chat with ${asPerson(entry.peer).name}` : titleOf(entry);
+    };
+    const view = new SearchView(search, {
+      label: "Search messages",
+      people,
+      placeOf,
+      onPick,
+      signal,
+    });
+    search.watch(() => this.element.classList.toggle("searching", search.text !== ""), signal);
+    const focusOnShortcut = (/** @type {KeyboardEvent} */ event) => {
+      if (event.key !== "k" || !(event.ctrlKey || event.metaKey)) return;
+      event.preventDefault();
+      view.field.select();
+      view.field.focus();
+    };
+    addEventListener("keydown", focusOnShortcut, { signal });
+    return view.element;
   }
 
   #render() {

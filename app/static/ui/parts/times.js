@@ -8,7 +8,7 @@ export const fullTime = formatter({ dateStyle: "full", timeStyle: "short" });
 const weekday = formatter({ weekday: "short" });
 const shortDate = formatter({ month: "short", day: "numeric" });
 const dayOfYear = formatter({ weekday: "long", month: "long", day: "numeric" });
-const dateWithYear = formatter({ dateStyle: "medium" });
+export const dateWithYear = formatter({ dateStyle: "medium" });
 
 /** @param {Date} time */
 export function dayName(time) {

@@ -1,12 +1,14 @@
-import { RelayError } from "../../client/errors.js";
 import { History } from "./history.js";
 import { Members } from "./members.js";
 import { Outgoing } from "./outgoing.js";
-import { Queue } from "./queue.js";
+import { Queue, unlessAbsent } from "./queue.js";
+import { revised } from "./revisions.js";
+import { Roots } from "./roots.js";
+import { Thread } from "./thread.js";
 import { Typing } from "./typing.js";
 import { Watched } from "./watched.js";
 
-/** @import { FeedEvent, InboxEntry, Message } from "../../client/types.js" */
+/** @import { FeedEvent, FoundMessage, InboxEntry, Message } from "../../client/types.js" */
 
 /** @type {Record<string, string>} */
 const PROBLEMS = {
@@ -24,6 +26,11 @@ export class Conversation extends Watched {
   firstUnreadId = null;
   /** @type {import("./people.js").Person | null} Whom a first message to `@userId` will go to. */
   stranger = null;
+  /** @type {FoundMessage | null} The search result that is being shown in its place. */
+  found = null;
+  /** @type {Thread | null} */
+  thread = null;
+  roots = new Roots(this);
   typing = new Typing(this);
   outgoing = new Outgoing(this);
   /** Set by the view: whether the reader sees new messages as they come. */
@@ -31,6 +38,7 @@ export class Conversation extends Watched {
   /** @type {(message: Message) => void} Set by the view: someone else has written. */
   onArrival = () => {};
 
+  #id = "";
   #readUpTo = "";
   #unreadUpTo = "";
   /** @type {Set<string>} */
@@ -42,15 +50,17 @@ export class Conversation extends Watched {
    * @param {import("./session.js").Session} session one that is ready
    * @param {string} ref an id, a slug or `@userId`
    * @param {AbortSignal} signal
+   * @param {FoundMessage | null} [found] where to open it
    */
-  constructor(session, ref, signal) {
+  constructor(session, ref, signal, found = null) {
     super();
     this.ref = ref;
     this.signal = signal;
+    this.session = session;
     this.relay = session.relay;
     this.people = session.people;
     this.me = session.me;
-    this.history = new History(session.relay);
+    this.history = new History((query) => this.relay.history(this.#id, query));
     this.members = new Members(session);
     this.#queue = new Queue(this.relay, signal, (error) =>
       this.#lose(PROBLEMS[error.code] ?? error.message),
@@ -58,18 +68,32 @@ export class Conversation extends Watched {
     this.#marks = new Queue(this.relay, signal);
     session.on("event", (event) => this.#queue.add(() => this.#apply(event)), signal);
     session.on("outbox", (entry) => this.outgoing.note(entry), signal);
-    session.onStart(() => this.#once("open", () => this.#open()), signal);
-    this.#once("open", () => this.#open());
+    session.onStart(() => this.once("open", () => this.#open()), signal);
+    this.once("open", () => this.#open(found));
   }
 
   get hasUnread() {
     return this.#unreadUpTo > this.#readUpTo;
   }
 
-  /** @param {string} body */
-  send(body) {
-    this.firstUnreadId = null;
-    this.outgoing.send(body);
+  /**
+   * @param {string} body
+   * @param {import("./outgoing.js").Fields} fields
+   */
+  send(body, fields) {
+    if (!fields.replyTo) this.firstUnreadId = this.found = null;
+    this.outgoing.send(body, fields);
+  }
+
+  /** @param {string | null} rootId */
+  showThread(rootId) {
+    this.thread = rootId ? new Thread(this, rootId) : null;
+    this.changed();
+  }
+
+  /** @param {FoundMessage} found */
+  showFound(found) {
+    this.once(`found ${found.id}`, () => this.#loadFound(found));
   }
 
   /** @param {string} messageId */
@@ -83,12 +107,11 @@ export class Conversation extends Watched {
 
   /** @param {"older" | "newer"} side */
   showMore(side) {
-    const hasMore = () => (side === "older" ? this.history.hasOlder : this.history.hasNewer);
-    this.#once(side, () => hasMore() && this.history.extend(side));
+    this.once(side, () => this.history.extend(side));
   }
 
   async showLatest() {
-    if (this.history.hasNewer) await this.#once("latest", () => this.history.loadLatest());
+    if (this.history.hasNewer) await this.once("latest", () => this.history.loadLatest());
   }
 
   showMoreMembers() {
@@ -96,44 +119,68 @@ export class Conversation extends Watched {
     this.#loadMembers();
   }
 
-  async #open() {
+  /** @param {FoundMessage | null} [found] */
+  async #open(found) {
     const entry = await this.#fetchEntry();
     if (entry) {
+      this.#id = entry.id;
       if (entry.peer) this.people.learn(entry.peer);
       await this.members.load(entry.id); // first, so that no message is drawn without a name
       this.firstUnreadId = await this.history.open(entry, this.me.id);
       this.#readUpTo = entry.lastReadMessageId ?? "";
       this.#unreadUpTo = entry.unreadCount ? (entry.lastMessage?.id ?? "") : "";
+      if (found) await this.#loadFound(found);
+      await this.thread?.history.refresh();
     } else {
       this.history.clear();
     }
+    this.roots.clear();
     this.entry = entry;
     this.problem = null;
   }
 
+  /** @param {FoundMessage} found */
+  async #loadFound(found) {
+    await unlessAbsent(this.history.loadAround(found.id));
+    this.found = { ...found }; // a new one, so that the view goes to the same result again
+  }
+
+  /** An erasure takes a user's messages and reactions, with no event for each. */
+  async #refresh() {
+    const entry = await this.#fetchEntry();
+    if (!entry) return this.#open();
+    await this.members.load(entry.id);
+    await this.history.refresh();
+    await this.thread?.history.refresh();
+    this.roots.clear();
+    this.entry = { ...entry, lastMessage: this.entry?.lastMessage ?? null };
+    this.changed();
+  }
+
   /** Null for a direct conversation that the first message will create. */
   async #fetchEntry() {
-    try {
-      return await this.relay.conversation(this.ref);
-    } catch (error) {
-      const isAbsent = error instanceof RelayError && error.code === "not_found";
-      if (!isAbsent || !this.ref.startsWith("@")) throw error;
-      const user = await this.relay.user(this.ref.slice(1));
-      this.people.learn(user);
-      this.stranger = this.people.get(user.id);
-      return null;
-    }
+    const request = this.relay.conversation(this.ref);
+    const entry = await (this.ref.startsWith("@") ? unlessAbsent(request) : request);
+    if (entry) return entry;
+    const user = await this.relay.user(this.ref.slice(1));
+    this.people.learn(user);
+    this.stranger = this.people.get(user.id);
+    return null;
   }
 
   /** @param {FeedEvent} event */
-  #apply({ type, data }) {
+  async #apply(event) {
+    const { type, data } = event;
     const isMine = data.userId === this.me.id;
     if (!this.entry) {
       const mayOpenIt = type === "conversation:new" || (type === "member:added" && isMine);
-      if (mayOpenIt) this.#once("open", () => this.#open());
+      if (mayOpenIt) this.once("open", () => this.#open());
       return;
     }
+    if (type === "user:deleted") return this.#refresh();
     if ((data.conversationId ?? data.id) !== this.entry.id) return;
+    for (const held of [this.history, this.thread?.history, this.roots])
+      held?.revise((message) => revised(message, event, this.me.id));
     switch (type) {
       case "message:new":
         this.#receive(this.entry, data);
@@ -164,25 +211,27 @@ export class Conversation extends Watched {
    * @param {Message} message
    */
   #receive(entry, message) {
+    const { thread } = this;
+    if (message.replyTo === thread?.rootId) thread.history.append(message, thread.isFollowed());
     if (message.id <= (entry.lastMessage?.id ?? "")) return;
     entry.lastMessage = message;
     const isFollowed = this.isFollowed();
     this.history.append(message, isFollowed);
     this.typing.stop(message.senderId);
-    if (message.senderId === this.me.id) return;
+    if (message.senderId === this.me.id || message.deletedAt) return;
     if (!isFollowed && !this.hasUnread) this.firstUnreadId = message.id;
     this.#unreadUpTo = message.id;
     this.onArrival(message);
   }
 
   #loadMembers() {
-    this.#once("members", () => this.entry && this.members.load(this.entry.id));
+    this.once("members", () => this.entry && this.members.load(this.entry.id));
   }
 
   /** @param {string} problem */
   #lose(problem) {
     this.problem = problem;
-    this.entry = null;
+    this.entry = this.thread = null;
     this.#unreadUpTo = "";
     this.history.clear();
     this.changed();
@@ -193,7 +242,7 @@ export class Conversation extends Watched {
    * @param {string} name
    * @param {() => unknown} fetch
    */
-  async #once(name, fetch) {
+  async once(name, fetch) {
     if (this.#waiting.has(name)) return;
     this.#waiting.add(name);
     await this.#queue.add(fetch);

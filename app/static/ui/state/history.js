@@ -1,23 +1,25 @@
 import { PAGE_SIZE } from "./session.js";
 
-/** @import { InboxEntry, Message } from "../../client/types.js" */
+/** @import { HistoryQuery, InboxEntry, Message, MessagePage } from "../../client/types.js" */
 
 // Several screens each way. Holding no more keeps scrolling as quick after 5,000 as after 50.
 const MOST_KEPT = 300;
+const BEFORE_ALL = "00000000-0000-0000-0000-000000000000";
 
-/** An unbroken stretch of a conversation's messages, which slides as the reader scrolls. */
+/** An unbroken stretch of a conversation or a thread, which slides as the reader scrolls. */
 export class History {
   /** @type {Message[]} Oldest first. */
   messages = [];
   hasOlder = false;
   hasNewer = false;
   isLoaded = false;
-  #relay;
-  #conversationId = "";
+  /** @type {string | null} The time of the newest message that is in the archive. */
+  archivedUntil = null;
+  #fetchPage;
 
-  /** @param {import("../../client/relay.js").Relay} relay */
-  constructor(relay) {
-    this.#relay = relay;
+  /** @param {(query: HistoryQuery) => Promise<MessagePage>} fetchPage */
+  constructor(fetchPage) {
+    this.#fetchPage = fetchPage;
   }
 
   /**
@@ -26,32 +28,55 @@ export class History {
    * @param {InboxEntry} entry
    * @param {string} userId
    */
-  async open({ id, lastMessage, unreadCount }, userId) {
+  async open({ lastMessage, unreadCount }, userId) {
     const isCounted = (/** @type {Message} */ message) =>
-      message.senderId !== userId && message.id <= (lastMessage?.id ?? "");
+      message.senderId !== userId && !message.deletedAt && message.id <= (lastMessage?.id ?? "");
     /** @type {Message[]} */
     let messages = [];
     /** @type {string | null} */
     let before = null;
     do {
-      const page = await this.#relay.history(id, { before, limit: PAGE_SIZE });
+      const page = await this.#fetch({ before });
       messages = [...page.messages, ...messages];
       before = page.nextCursor;
     } while (before && messages.filter(isCounted).length < unreadCount);
-    this.#conversationId = id;
     this.#replace(messages, before !== null);
     return unreadCount ? (messages.filter(isCounted).slice(-unreadCount)[0]?.id ?? null) : null;
   }
 
   async loadLatest() {
-    const page = await this.#relay.history(this.#conversationId, { limit: PAGE_SIZE });
+    const page = await this.#fetch({});
     this.#replace(page.messages, page.nextCursor !== null);
+  }
+
+  /** @param {string} messageId */
+  async loadAround(messageId) {
+    if (this.find(messageId)) return;
+    const page = await this.#fetch({ around: messageId });
+    this.#replace(page.messages, page.nextCursor !== null);
+    this.hasNewer = page.newerCursor !== null;
+  }
+
+  /** Fetches the same stretch again, after a change that no event spells out. */
+  async refresh() {
+    /** @type {Message[]} */
+    const messages = [];
+    /** @type {string | null} */
+    let after = (this.hasOlder && this.messages[0]?.id) || BEFORE_ALL;
+    do {
+      const page = await this.#fetch({ after });
+      messages.push(...page.messages);
+      after = page.nextCursor;
+    } while (after && after < this.newestId);
+    this.#replace(messages, this.hasOlder);
+    this.hasNewer ||= after !== null;
   }
 
   /** @param {"older" | "newer"} side */
   async extend(side) {
+    if (!(side === "older" ? this.hasOlder : this.hasNewer)) return;
     const from = side === "older" ? { before: this.messages[0]?.id } : { after: this.newestId };
-    const page = await this.#relay.history(this.#conversationId, { ...from, limit: PAGE_SIZE });
+    const page = await this.#fetch(from);
     if (side === "older") {
       this.messages.unshift(...page.messages);
       this.hasOlder = page.nextCursor !== null;
@@ -74,12 +99,29 @@ export class History {
     else this.#dropNewest();
   }
 
+  /** @param {(message: Message) => Message} revise */
+  revise(revise) {
+    this.messages = this.messages.map(revise);
+  }
+
+  /** @param {string} messageId */
+  find(messageId) {
+    return this.messages.find(({ id }) => id === messageId);
+  }
+
   clear() {
     this.#replace([], false);
   }
 
   get newestId() {
     return this.messages.at(-1)?.id ?? "";
+  }
+
+  /** @param {HistoryQuery} query */
+  async #fetch(query) {
+    const page = await this.#fetchPage({ ...query, limit: PAGE_SIZE });
+    this.archivedUntil = page.archivedUntil ?? null;
+    return page;
   }
 
   /**

@@ -1,5 +1,6 @@
 import { RelayError } from "../../client/errors.js";
 import { Queue } from "./queue.js";
+import { revised } from "./revisions.js";
 import { PAGE_SIZE } from "./session.js";
 import { Watched } from "./watched.js";
 
@@ -80,11 +81,15 @@ export class Inbox extends Watched {
   }
 
   /** @param {FeedEvent} event */
-  async #apply({ type, data }) {
+  async #apply(event) {
+    const { type, data } = event;
     const isMine = data.userId === this.#session.me.id;
     switch (type) {
       case "message:new":
         return this.#receive(data);
+      case "message:updated":
+      case "message:deleted":
+        return this.#revise(event);
       case "read:updated":
         return isMine && this.#read(data);
       case "conversation:new":
@@ -97,6 +102,7 @@ export class Inbox extends Watched {
         return isMine && this.#fetch(data.conversationId);
       case "member:removed":
         return isMine && this.#drop(data.conversationId);
+      case "user:deleted":
       case "inbox:changed":
         return this.#replace(await this.#session.relay.inbox({ limit: PAGE_SIZE }));
     }
@@ -108,9 +114,26 @@ export class Inbox extends Watched {
     if (!entry) return this.#fetch(message.conversationId);
     if (message.id <= (entry.lastMessage?.id ?? "")) return;
     entry.lastMessage = message;
-    const isUnread = message.senderId !== this.#session.me.id;
-    if (isUnread) entry.unreadCount = Math.min(entry.unreadCount + 1, MAX_UNREAD_COUNT);
+    const myId = this.#session.me.id;
+    if (message.senderId !== myId && !message.deletedAt) {
+      entry.unreadCount = oneMore(entry.unreadCount);
+      if (message.mentions?.includes(myId)) entry.mentionCount = oneMore(entry.mentionCount);
+    }
     this.#putFirst(entry);
+  }
+
+  /** @param {FeedEvent} event an edit or a deletion */
+  async #revise(event) {
+    /** @type {Message} */
+    const { id, conversationId, senderId, deletedAt, mentions } = event.data;
+    const entry = this.#find(conversationId);
+    if (!entry) return deletedAt && this.#countBeyond();
+    const myId = this.#session.me.id;
+    entry.lastMessage &&= revised(entry.lastMessage, event, myId);
+    const isUnread = senderId !== myId && id > (entry.lastReadMessageId ?? "");
+    // A fetch may have counted this change already, so no sum here could be trusted.
+    const mayChangeCounts = deletedAt || entry.mentionCount || mentions?.includes(myId);
+    if (isUnread && mayChangeCounts) await this.#fetch(conversationId);
   }
 
   /** @param {ReadMark} mark */
@@ -120,7 +143,7 @@ export class Inbox extends Watched {
     if (messageId <= (entry.lastReadMessageId ?? "")) return;
     // Only the server knows how many are left after a mark part of the way down.
     if (messageId < (entry.lastMessage?.id ?? "")) return this.#fetch(conversationId);
-    Object.assign(entry, { lastReadMessageId: messageId, unreadCount: 0 });
+    Object.assign(entry, { lastReadMessageId: messageId, unreadCount: 0, mentionCount: 0 });
     await this.#countBeyond();
   }
 
@@ -160,4 +183,9 @@ export class Inbox extends Watched {
   #find(id) {
     return this.entries.find((entry) => entry.id === id);
   }
+}
+
+/** @param {number} count */
+function oneMore(count) {
+  return Math.min(count + 1, MAX_UNREAD_COUNT);
 }

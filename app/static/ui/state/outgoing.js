@@ -1,4 +1,5 @@
 /** @import { OutboxEntry } from "../../client/types.js" */
+/** @typedef {{ replyTo?: string, attachmentIds?: string[] }} Fields */
 
 /**
  * The user's messages that the history does not hold yet. A stored one stays here until the feed
@@ -21,7 +22,8 @@ export class Outgoing {
     const shown = new Set(own.map((message) => message.clientId));
     return [...this.#stored, ...relay.outbox.filter((entry) => this.#isHere(entry))]
       .filter((entry) => !shown.has(entry.clientId))
-      .map(({ clientId, body, queuedAt, error, message }) => ({
+      .map(({ clientId, body, fields, queuedAt, error, message }) => ({
+        .../** @type {Fields} */ (fields),
         clientId,
         body,
         createdAt: message?.createdAt ?? new Date(queuedAt).toISOString(),
@@ -30,10 +32,13 @@ export class Outgoing {
       }));
   }
 
-  /** @param {string} body */
-  send(body) {
+  /**
+   * @param {string} body
+   * @param {Fields} fields
+   */
+  send(body, fields) {
     const { relay, entry, ref } = this.#conversation;
-    relay.send(entry?.id ?? ref, body).catch(shownInTheOutbox);
+    relay.send(entry?.id ?? ref, body, fields).catch(shownInTheOutbox);
   }
 
   /** @param {string} clientId */

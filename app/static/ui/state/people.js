@@ -7,6 +7,7 @@ import { Watched } from "./watched.js";
 // The server takes a request line of 4,094 bytes, and answers for 100 users at a time.
 const QUERY_BYTES = 3500;
 const QUERY_USERS = 100;
+const ERASED_NAME = "Deleted user";
 
 /** Names and presence. Asking about someone unknown fetches them, and views redraw after. */
 export class People extends Watched {
@@ -32,6 +33,9 @@ export class People extends Watched {
         for (const id of offline) this.#setOnline(id, false);
       }),
     );
+    session.on("user:deleted", ({ userId }) => {
+      this.learn({ id: userId, name: ERASED_NAME, kind: "person" });
+    });
     session.on("resume", () => this.#fetchPresence(this.#online.keys()));
     // The first look may have come before the feed did, and missed a change between them.
     session.on(
@@ -59,6 +63,7 @@ export class People extends Watched {
       kind: id.startsWith("operator:") ? "operator" : "person",
     });
     this.#known.set(id, unnamed);
+    if (isErased(id)) return unnamed;
     this.#names.add(async () => {
       if (this.#known.get(id) === unnamed) this.learn(await this.#relay.user(id));
     });
@@ -67,7 +72,7 @@ export class People extends Watched {
 
   /** @param {string} id */
   isOnline(id) {
-    if (!this.#online.has(id)) {
+    if (!this.#online.has(id) && !isErased(id)) {
       this.#online.set(id, false);
       this.#fetchPresence([id]);
     }
@@ -103,7 +108,12 @@ export class People extends Watched {
  * @returns {Person}
  */
 export function asPerson({ id, name, kind }) {
-  return { id, kind, name: name ?? id.replace(/^operator:/, "") };
+  return { id, kind, name: isErased(id) ? ERASED_NAME : (name ?? id.replace(/^operator:/, "")) };
+}
+
+/** @param {string} id */
+export function isErased(id) {
+  return id.startsWith("deleted:");
 }
 
 /** @param {Set<string>} ids */

@@ -43,3 +43,16 @@ export class Queue {
     }
   }
 }
+
+/**
+ * @template Reply
+ * @param {Promise<Reply>} request for something that may have gone since it was named
+ */
+export async function unlessAbsent(request) {
+  try {
+    return await request;
+  } catch (error) {
+    if (error instanceof RelayError && error.code === "not_found") return null;
+    throw error;
+  }
+}

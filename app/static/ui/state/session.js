@@ -1,4 +1,5 @@
 import { Relay } from "../../client/relay.js";
+import { Files } from "./files.js";
 import { People } from "./people.js";
 import { Queue } from "./queue.js";
 import { Watched } from "./watched.js";
@@ -26,6 +27,7 @@ export class Session extends Watched {
     this.relay = new Relay(options);
     this.#queue = new Queue(this.relay, this.signal, (error) => this.#refuse(error.message));
     this.people = new People(this);
+    this.files = new Files(this);
     this.on("status", ({ status, error }) => {
       if (status === "unauthorized") this.#refuse(error?.message ?? "You are not signed in.");
       this.changed();

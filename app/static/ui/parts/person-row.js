@@ -1,5 +1,5 @@
-import { avatar, nameAndBadge } from "../parts/avatar.js";
-import { h } from "../parts/dom.js";
+import { avatar, nameAndBadge } from "./avatar.js";
+import { h } from "./dom.js";
 
 /**
  * The id is shown too, since two people can have one name.

@@ -1,0 +1,125 @@
+/** A message's files: images in place, and the rest as downloads. */
+
+import { RelayError } from "../../client/errors.js";
+import { ANY_BYTES } from "../../client/files.js";
+import { conversationOf, problemLine, requestButton, showDialog } from "../parts/dialog.js";
+import { fill, h, setText } from "../parts/dom.js";
+import { icon } from "../parts/icons.js";
+import { fileSize } from "../parts/sizes.js";
+
+/** @import { Attachment } from "../../client/types.js" */
+/** @import { Files } from "../state/files.js" */
+
+const LARGEST_PX = { width: 360, height: 260 };
+// Enough to press, however small or thin the image is.
+const SMALLEST_PX = 44;
+// A browser may ask where to save a file before it reads the URL.
+const URL_KEPT_MS = 60_000;
+
+/**
+ * @param {Attachment} attachment
+ * @param {Files} files
+ */
+export function attachmentView(attachment, files) {
+  const { width, height } = attachment;
+  return width && height ? picture(attachment, width, height, files) : card(attachment, files);
+}
+
+/**
+ * Its box has its final size from the start, so nothing moves when the image comes.
+ * @param {Attachment} attachment
+ * @param {number} width
+ * @param {number} height
+ * @param {Files} files
+ */
+function picture(attachment, width, height, files) {
+  const { name } = attachment;
+  const scale = Math.min(1, LARGEST_PX.width / width, LARGEST_PX.height / height);
+  const [across, down] = [width, height].map((side) => Math.max(SMALLEST_PX, side * scale));
+  const box = h("button", { type: "button", class: "picture", "aria-label": `View ${name}` });
+  box.style.width = `${across}px`;
+  box.style.aspectRatio = `${across} / ${down}`;
+  const fail = () => fill(box, h("span", {}, "This image did not load. Press to try again."));
+  const load = () =>
+    files
+      .imageUrl(attachment)
+      .then((src) => fill(box, h("img", { src, alt: name, onerror: fail })), fail);
+  const sight = new IntersectionObserver((changes) => {
+    if (!changes.some(({ isIntersecting }) => isIntersecting)) return;
+    sight.disconnect();
+    load();
+  });
+  sight.observe(box);
+  box.addEventListener("click", () => {
+    if (!box.querySelector("img")) load();
+    showPicture(box, attachment, files);
+  });
+  return box;
+}
+
+/**
+ * @param {Element} box
+ * @param {Attachment} attachment
+ * @param {Files} files
+ */
+function showPicture(box, attachment, files) {
+  const { name, width, height, size } = attachment;
+  const image = h("img", { alt: name, width, height });
+  const problem = problemLine();
+  files.imageUrl(attachment).then(
+    (url) => image.setAttribute("src", url),
+    (error) => setText(problem, error.message),
+  );
+  const label = `Download (${fileSize(size)})`;
+  const download = requestButton({ class: "button" }, label, problem, () =>
+    save(attachment, files),
+  );
+  const actions = h("div", { class: "actions" }, download);
+  const dialog = showDialog(conversationOf(box), name, image, problem, actions);
+  dialog.element.classList.add("viewer");
+  const removal = new ResizeObserver(() => box.isConnected || dialog.close()); // it was deleted
+  removal.observe(box);
+  dialog.signal.addEventListener("abort", () => removal.disconnect());
+}
+
+/**
+ * @param {Attachment} attachment
+ * @param {Files} files
+ */
+function card(attachment, files) {
+  const { name, size } = attachment;
+  const detail = h("span", { class: "detail", "aria-live": "polite" }, fileSize(size));
+  let isBusy = false;
+  const onclick = async () => {
+    if (isBusy) return;
+    isBusy = true;
+    setText(detail, "Downloading…");
+    try {
+      await save(attachment, files);
+      setText(detail, fileSize(size));
+    } catch (error) {
+      if (!(error instanceof RelayError)) throw error;
+      setText(detail, error.message);
+    } finally {
+      isBusy = false;
+    }
+  };
+  return h(
+    "button",
+    { type: "button", class: "file", title: name, onclick },
+    h("span", { class: "thumbnail" }, icon("file")),
+    h("span", { class: "spoken" }, "Download "),
+    h("span", { class: "lines" }, h("span", {}, h("bdi", { class: "name" }, name)), detail),
+    icon("download"),
+  );
+}
+
+/**
+ * @param {Attachment} attachment
+ * @param {Files} files
+ */
+async function save({ id, name }, files) {
+  const href = URL.createObjectURL(new Blob([await files.download(id)], { type: ANY_BYTES }));
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), URL_KEPT_MS);
+}

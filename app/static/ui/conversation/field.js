@@ -1,0 +1,71 @@
+/** Where a message's text is typed, whether it is new or is being edited. */
+
+import { h, setText } from "../parts/dom.js";
+import { MentionList } from "./mention-list.js";
+
+const MAX_CHARACTERS = 4000;
+const WARN_FROM_CHARACTERS = 3800;
+// Safari ends a composition before the Enter that confirms it, and marks that key only so.
+const COMPOSITION_KEY_CODE = 229;
+
+export class Field {
+  input = h("textarea", { rows: 1, dir: "auto", enterkeyhint: "send" });
+  #count = h("span", { class: "count", role: "status" });
+  element = h("div", { class: "text-field" }, this.input, this.#count);
+  isTooLong = false;
+  #mentions;
+
+  /**
+   * @param {import("../state/conversation.js").Conversation} conversation
+   * @param {object} options
+   * @param {string} options.label
+   * @param {() => void} options.onInput
+   * @param {Record<string, (() => unknown) | undefined>} options.keys one that gives false is let through
+   */
+  constructor(conversation, { label, onInput, keys }) {
+    this.input.ariaLabel = label;
+    this.#mentions = new MentionList(conversation, this.input);
+    this.element.append(this.#mentions.element);
+    this.input.addEventListener("input", () => {
+      this.#render();
+      onInput();
+    });
+    this.input.addEventListener("keydown", (event) => {
+      const isComposing = event.isComposing || event.keyCode === COMPOSITION_KEY_CODE;
+      if (isComposing || event.shiftKey || event.altKey) return;
+      const act = keys[event.key];
+      if (this.#mentions.takes(event.key) || (act && act() !== false)) event.preventDefault();
+    });
+    new ResizeObserver(() => requestAnimationFrame(() => this.#fit())).observe(this.element);
+  }
+
+  /** A lone surrogate, from half-deleted emoji, would be refused. Leading spaces may be code. */
+  get text() {
+    return this.input.value.toWellFormed().trimEnd();
+  }
+
+  set text(text) {
+    this.input.value = text;
+    this.#mentions.update();
+    this.#render();
+  }
+
+  #render() {
+    const { length } = [...this.text]; // the server counts code points
+    const spare = MAX_CHARACTERS - length;
+    const count = spare < 0 ? `${-spare} too many` : `${spare} left`;
+    setText(this.#count, length < WARN_FROM_CHARACTERS ? "" : count);
+    this.isTooLong = spare < 0;
+    this.element.classList.toggle("too-long", this.isTooLong);
+    this.#fit();
+  }
+
+  #fit() {
+    // Held meanwhile, or the timeline would grow for an instant and lose its place.
+    this.element.style.minHeight = `${this.element.offsetHeight}px`;
+    this.input.style.height = "";
+    if (this.input.value && this.input.scrollHeight)
+      this.input.style.height = `${this.input.scrollHeight}px`;
+    this.element.style.minHeight = "";
+  }
+}

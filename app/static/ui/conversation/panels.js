@@ -1,0 +1,69 @@
+/** What opens beside a conversation, or over it where there is no room: a thread, or a search. */
+
+import { isTouch } from "../parts/device.js";
+import { h } from "../parts/dom.js";
+import { iconButton } from "../parts/icons.js";
+import { SearchView } from "../parts/search-view.js";
+import { Search } from "../state/search.js";
+import { Composer } from "./composer.js";
+import { Timeline } from "./timeline.js";
+
+/** @import { Conversation } from "../state/conversation.js" */
+/** @typedef {{ element: HTMLElement, focus: () => void, render: () => void }} Panel */
+/** @typedef {{ signal: AbortSignal, close: () => void }} Life */
+
+/**
+ * @param {Conversation} conversation
+ * @param {import("../state/thread.js").Thread} thread
+ * @param {Life} life
+ * @returns {Panel}
+ */
+export function threadPanel(conversation, thread, { signal, close }) {
+  const timeline = new Timeline(conversation, thread, signal);
+  /** @type {Composer} */
+  const composer = new Composer(conversation, {
+    replyTo: thread.rootId,
+    onSent: () => timeline.showLatest(),
+    onEditLast: () => timeline.editLast(() => composer.focus()),
+    signal,
+  });
+  const element = panel("Thread", close, timeline.element, h("footer", {}, composer.element));
+  composer.takeDropsOn(element);
+  const focus = () => (isTouch.matches ? timeline : composer).focus();
+  return { element, focus, render: () => timeline.render() };
+}
+
+/**
+ * @param {Conversation} conversation
+ * @param {Life} life
+ * @returns {Panel}
+ */
+export function searchPanel(conversation, { signal, close }) {
+  const { session, people, ref } = conversation;
+  const view = new SearchView(new Search(session, signal, ref), {
+    label: "Search this conversation",
+    people,
+    onPick: (found) => conversation.showFound(found),
+    signal,
+  });
+  const element = panel("Search", close, view.element);
+  return { element, focus: () => view.field.focus(), render: () => {} };
+}
+
+/**
+ * @param {string} title
+ * @param {() => void} close
+ * @param {...Node} content
+ */
+function panel(title, close, ...content) {
+  const onkeydown = (/** @type {KeyboardEvent} */ event) => {
+    if (event.key === "Escape" && !event.defaultPrevented && !event.isComposing) close();
+  };
+  const closer = iconButton("close", `Close ${title.toLowerCase()}`, close);
+  return h(
+    "section",
+    { class: "column panel", "aria-label": title, onkeydown },
+    h("header", { class: "bar" }, h("h2", {}, title), closer),
+    ...content,
+  );
+}

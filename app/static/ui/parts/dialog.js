@@ -1,0 +1,94 @@
+import { RelayError } from "../../client/errors.js";
+import { h } from "./dom.js";
+import { iconButton } from "./icons.js";
+
+/** @import { Child } from "./dom.js" */
+
+/**
+ * The browser traps the focus in it, closes it on Escape, and puts the focus back.
+ * @param {Element} parent it goes when this does
+ * @param {string} title
+ * @param {...Child} content
+ */
+export function showDialog(parent, title, ...content) {
+  const close = iconButton("close", "Close", () => element.close());
+  const element = h(
+    "dialog",
+    { "aria-label": title },
+    h("div", { class: "bar" }, h("h2", {}, title), close),
+    ...content,
+  );
+  const closing = new AbortController();
+  element.addEventListener("close", () => {
+    closing.abort();
+    element.remove();
+  });
+  // On the backdrop. Safari has no `closedby`, which would do the same.
+  element.addEventListener("mousedown", (event) => {
+    const { target, offsetX: x, offsetY: y } = event;
+    const isOutside = x < 0 || y < 0 || x > element.offsetWidth || y > element.offsetHeight;
+    if (target !== element || !isOutside) return;
+    event.preventDefault(); // or the focus would not go back
+    element.close();
+  });
+  parent.append(element);
+  element.showModal();
+  return { element, close: () => element.close(), signal: closing.signal };
+}
+
+/**
+ * Where a message's dialogs go. Removing one from inside the message leaves Chromium thinking
+ * that the pointer is not over it.
+ * @param {Element} element
+ */
+export function conversationOf(element) {
+  return element.closest(".conversation") ?? element;
+}
+
+export function problemLine() {
+  return h("p", { class: "problem", role: "alert" });
+}
+
+/**
+ * A button that makes a request, once at a time, and says in `problem` why it failed.
+ * @param {Record<string, unknown>} attributes
+ * @param {string} label
+ * @param {Element} problem
+ * @param {() => Promise<unknown>} request
+ */
+export function requestButton(attributes, label, problem, request) {
+  let isBusy = false;
+  const onclick = async () => {
+    if (isBusy) return;
+    isBusy = true;
+    problem.textContent = "";
+    try {
+      await request();
+    } catch (error) {
+      if (!(error instanceof RelayError)) throw error;
+      problem.textContent = error.message;
+    } finally {
+      isBusy = false;
+    }
+  };
+  return h("button", { type: "button", ...attributes, onclick }, label);
+}
+
+/**
+ * Asks before something that cannot be undone.
+ * @param {Element} parent
+ * @param {{ title: string, warning: string, label: string }} words
+ * @param {() => Promise<unknown>} request
+ */
+export function showConfirmation(parent, { title, warning, label }, request) {
+  const problem = problemLine();
+  const confirm = requestButton({ class: "button danger" }, label, problem, async () => {
+    await request();
+    dialog.close();
+  });
+  const attributes = { type: "button", class: "button", autofocus: true };
+  const cancel = h("button", { ...attributes, onclick: () => dialog.close() }, "Cancel");
+  const actions = h("div", { class: "actions" }, cancel, confirm);
+  const dialog = showDialog(parent, title, h("p", {}, warning), problem, actions);
+  return dialog;
+}

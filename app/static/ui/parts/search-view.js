@@ -1,0 +1,169 @@
+/** A search field and its results: across conversations in the sidebar, or within the open one. */
+
+import { arrange, drawing, h, setText, Views } from "./dom.js";
+import { format } from "./formatting.js";
+import { icon } from "./icons.js";
+import { briefTime } from "./times.js";
+
+/** @import { FoundMessage } from "../../client/types.js" */
+/** @import { Person } from "../state/people.js" */
+/** @import { Search } from "../state/search.js" */
+
+const MAX_QUERY_CHARACTERS = 400;
+// Around the first match, in code points: about three lines.
+const SHOWN_BEFORE = 30;
+const SHOWN_AFTER = 160;
+const ADVICE = 'Look for whole words or a "quoted phrase". Add from:id for one sender.';
+
+export class SearchView {
+  #note = h("p", { class: "note", role: "status" });
+  #list = h("ul", { "aria-label": "Search results" });
+  #more = h("button", { type: "button", class: "button" }, "Show older results");
+  /** @type {Views<ReturnType<typeof newRow>>} */
+  #rows = new Views();
+  #pickedId = "";
+  #search;
+  #options;
+
+  /**
+   * @param {Search} search
+   * @param {object} options
+   * @param {string} options.label
+   * @param {import("../state/people.js").People} options.people
+   * @param {(found: FoundMessage) => string | null} [options.placeOf]
+   * @param {(found: FoundMessage) => void} options.onPick
+   * @param {AbortSignal} options.signal
+   */
+  constructor(search, options) {
+    const { label, people, signal } = options;
+    this.#search = search;
+    this.#options = options;
+    this.field = h("input", {
+      type: "search",
+      dir: "auto",
+      maxlength: MAX_QUERY_CHARACTERS,
+      placeholder: label,
+      "aria-label": label,
+      autocomplete: "off",
+      enterkeyhint: "search",
+      oninput: () => search.ask(this.field.value),
+    });
+    this.results = h("div", { class: "results" }, this.#note, this.#list, this.#more);
+    const box = h("label", { class: "search-box" }, icon("search"), this.field);
+    this.element = h(
+      "div",
+      { class: "search", role: "search", "aria-label": label },
+      box,
+      this.results,
+    );
+    this.element.addEventListener("keydown", (event) => this.#onKey(event));
+    this.#more.addEventListener("click", () => this.#showMore());
+    search.watch(() => this.render(), signal);
+    people.watch(() => this.render(), signal);
+  }
+
+  render() {
+    const { people, placeOf, onPick } = this.#options;
+    const rows = this.#search.results.map((found) => {
+      const row = this.#rows.get(found.id, newRow);
+      row.draw({
+        found,
+        sender: people.get(found.senderId).name,
+        mentioned: found.mentions?.map((id) => people.get(id)),
+        place: placeOf?.(found) ?? null,
+      });
+      row.button.ariaCurrent = found.id === this.#pickedId ? "true" : null;
+      row.button.onclick = () => {
+        this.#pickedId = found.id;
+        this.render();
+        onPick(found);
+      };
+      return row.element;
+    });
+    this.#rows.endPass();
+    arrange(this.#list, rows);
+    this.#more.hidden = this.#search.nextCursor === null;
+    setText(this.#note, this.#noteText());
+  }
+
+  #noteText() {
+    const { text, problem, isBusy, results, nextCursor } = this.#search;
+    if (!text) return ADVICE;
+    if (isBusy) return "Searching…";
+    if (problem || !results.length) return problem || `Nothing found. ${ADVICE}`;
+    const count = `${results.length}${nextCursor ? "+" : ""}`;
+    return `${count} ${count === "1" ? "result" : "results"}`;
+  }
+
+  async #showMore() {
+    const shown = this.#search.results.length;
+    await this.#search.showMore();
+    this.render();
+    this.#list.querySelectorAll("button")[shown]?.focus();
+  }
+
+  /** @param {KeyboardEvent} event */
+  #onKey(event) {
+    if (event.isComposing || event.altKey) return;
+    const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    if (step) {
+      /** @type {HTMLElement[]} */
+      const stops = [this.field, ...this.#list.querySelectorAll("button")];
+      stops[stops.indexOf(/** @type {HTMLElement} */ (event.target)) + step]?.focus();
+    } else if (event.key === "Enter" && event.target === this.field) {
+      this.#search.ask(this.field.value, 0);
+    } else if (event.key === "Escape" && this.field.value) {
+      this.field.value = "";
+      this.field.focus();
+      this.#search.ask("");
+    } else {
+      return;
+    }
+    event.preventDefault();
+  }
+}
+
+function newRow() {
+  const button = h("button", { type: "button", class: "result" });
+  return { button, element: h("li", {}, button), draw: drawing(button, result) };
+}
+
+/**
+ * @param {object} facts
+ * @param {FoundMessage} facts.found
+ * @param {string} facts.sender
+ * @param {Person[] | undefined} facts.mentioned
+ * @param {string | null} facts.place
+ */
+function result({ found, sender, mentioned, place }) {
+  const { createdAt } = found;
+  return [
+    h(
+      "span",
+      { class: "byline" },
+      h("bdi", { class: "name" }, sender),
+      place && h("span", { class: "clipped" }, "in ", h("bdi", {}, place)),
+      h("time", { datetime: createdAt }, briefTime(new Date(createdAt))),
+    ),
+    h("span", { class: "excerpt", dir: "auto" }, ...excerpt(found, mentioned)),
+  ];
+}
+
+/**
+ * The text around the first match, with no blocks or links, which a button cannot hold.
+ * @param {FoundMessage} found
+ * @param {Person[]} [mentioned]
+ */
+function excerpt({ body, matches = [] }, mentioned) {
+  const characters = [...(body ?? "")];
+  const first = matches[0]?.start ?? 0;
+  const [from, to] = [Math.max(0, first - SHOWN_BEFORE), first + SHOWN_AFTER];
+  const moved = matches.map(({ start, end }) => ({ start: start - from, end: end - from }));
+  const nodes = format(characters.slice(from, to).join(""), { matches: moved, mentioned }).flatMap(
+    (block) => {
+      for (const link of block.querySelectorAll("a")) link.replaceWith(...link.childNodes);
+      return [...block.childNodes, " "];
+    },
+  );
+  return [from > 0 && "…", ...nodes, to < characters.length && "…"];
+}

@@ -1,0 +1,89 @@
+import { Uploads } from "./uploads.js";
+
+/** @import { Attachment } from "../../client/types.js" */
+
+// The API's replies are not cached, so without these each return to a conversation would fetch its
+// images again.
+const MOST_KEPT_BYTES = 100 * 1024 * 1024;
+
+/** A session's files: the images it has shown, and what waits in each composer. */
+export class Files {
+  /** @type {Map<string, Attachment>} To draw a message whose outbox entry has only their ids. */
+  uploaded = new Map();
+  /** @type {Map<string, {size: number, url: Promise<string>}>} Least recently used first. */
+  #images = new Map();
+  /** @type {Map<string, Uploads>} */
+  #uploads = new Map();
+  #session;
+
+  /** @param {import("./session.js").Session} session */
+  constructor(session) {
+    this.#session = session;
+    session.signal.addEventListener("abort", () => {
+      for (const id of this.#images.keys()) this.#forget(id);
+    });
+  }
+
+  /**
+   * They outlast the composer, so a look at another conversation loses none.
+   * @param {string} conversation
+   * @param {string} [rootId]
+   */
+  uploadsTo(conversation, rootId = "") {
+    const key = `${conversation}/${rootId}`;
+    const uploads = this.#uploads.get(key) ?? new Uploads(this.#session, conversation);
+    this.#uploads.set(key, uploads);
+    return uploads;
+  }
+
+  /**
+   * @param {Attachment} attachment
+   * @param {Blob} file
+   */
+  noteUpload(attachment, file) {
+    this.uploaded.set(attachment.id, attachment);
+    // Under the type that Relay found, never the one that the file's name claims.
+    if (attachment.width)
+      this.imageUrl(attachment, file.slice(0, file.size, attachment.contentType));
+  }
+
+  /**
+   * @param {Attachment} attachment
+   * @param {Blob} [content] if it is at hand
+   */
+  imageUrl({ id, size }, content) {
+    const image = this.#images.get(id) ?? { size, url: this.#load(id, content) };
+    this.#images.delete(id);
+    this.#images.set(id, image);
+    let bytes = 0;
+    for (const [other, kept] of [...this.#images].reverse()) {
+      if (bytes > MOST_KEPT_BYTES) this.#forget(other);
+      bytes += kept.size;
+    }
+    return image.url;
+  }
+
+  /** @param {string} id */
+  download(id) {
+    return this.#session.relay.download(id, { signal: this.#session.signal });
+  }
+
+  /**
+   * @param {string} id
+   * @param {Blob} [content]
+   */
+  async #load(id, content) {
+    try {
+      return URL.createObjectURL(content ?? (await this.download(id)));
+    } catch (error) {
+      this.#images.delete(id);
+      throw error;
+    }
+  }
+
+  /** @param {string} id */
+  #forget(id) {
+    this.#images.get(id)?.url.then(URL.revokeObjectURL, () => {});
+    this.#images.delete(id);
+  }
+}

@@ -1,0 +1,99 @@
+import { RelayError } from "../../client/errors.js";
+import { sleep } from "../../client/waiting.js";
+import { Watched } from "./watched.js";
+
+/** @import { FoundMessage, Message } from "../../client/types.js" */
+
+// A pause in typing, so that each letter is not a request.
+const PAUSE_MS = 200;
+const PAGE_SIZE = 30;
+const SENDER = /(?:^|\s)from:@?(\S+)/i;
+
+/** What the user is looking for, and what has been found. */
+export class Search extends Watched {
+  text = "";
+  /** @type {FoundMessage[]} */
+  results = [];
+  /** @type {string | null} */
+  nextCursor = null;
+  isBusy = false;
+  problem = "";
+  #asked = 0;
+  #relay;
+  #conversation;
+
+  /**
+   * @param {import("./session.js").Session} session
+   * @param {AbortSignal} signal
+   * @param {string} [conversation] the only one to look in
+   */
+  constructor(session, signal, conversation) {
+    super();
+    this.#relay = session.relay;
+    this.#conversation = conversation;
+    const dropIfChanged = (/** @type {Message} */ { id, body }) =>
+      this.#drop((found) => found.id === id && found.body !== body);
+    const dropConversation = (/** @type {string} */ id) =>
+      this.#drop((found) => found.conversationId === id);
+    session.on("message:updated", dropIfChanged, signal);
+    session.on("message:deleted", dropIfChanged, signal);
+    session.on("user:deleted", ({ userId }) => this.#drop((f) => f.senderId === userId), signal);
+    session.on("conversation:deleted", ({ id }) => dropConversation(id), signal);
+    session.on(
+      "member:removed",
+      ({ conversationId, userId }) => userId === session.me.id && dropConversation(conversationId),
+      signal,
+    );
+    session.on("reset", () => this.ask(this.text), signal);
+  }
+
+  /** @param {string} text words, phrases, and perhaps `from:userId` */
+  ask(text, pauseMs = PAUSE_MS) {
+    this.text = text.toWellFormed().trim();
+    return this.#load(null, pauseMs);
+  }
+
+  showMore() {
+    return this.isBusy ? Promise.resolve() : this.#load(this.nextCursor, 0);
+  }
+
+  /**
+   * @param {string | null} before
+   * @param {number} pauseMs
+   */
+  async #load(before, pauseMs) {
+    const number = ++this.#asked;
+    this.isBusy = true;
+    this.changed();
+    if (this.text) await sleep(pauseMs);
+    if (number !== this.#asked) return;
+    const { messages = [], nextCursor = before, problem = "" } = await this.#fetch(before);
+    if (number !== this.#asked) return;
+    this.results = before ? [...this.results, ...messages] : messages;
+    Object.assign(this, { nextCursor, problem, isBusy: false });
+    this.changed();
+  }
+
+  /**
+   * @param {string | null} before
+   * @returns {Promise<{messages?: FoundMessage[], nextCursor?: string | null, problem?: string}>}
+   */
+  async #fetch(before) {
+    const sender = this.text.match(SENDER)?.[1];
+    const words = this.text.replace(SENDER, " ").trim();
+    if (!words) return { problem: sender && "Add a word to look for." };
+    try {
+      const conversation = this.#conversation;
+      return await this.#relay.search(words, { conversation, sender, before, limit: PAGE_SIZE });
+    } catch (error) {
+      if (error instanceof RelayError) return { problem: error.message };
+      throw error;
+    }
+  }
+
+  /** @param {(found: FoundMessage) => boolean} isGone */
+  #drop(isGone) {
+    this.results = this.results.filter((found) => !isGone(found));
+    this.changed();
+  }
+}

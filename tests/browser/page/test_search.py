@@ -1,0 +1,56 @@
+from playwright.sync_api import expect
+
+from benchmarks.rig.callers import ok
+from benchmarks.rig.waiting import wait_for
+from tests.browser.page.tabs import store_messages
+
+
+def wait_until_found(user, words):
+    wait_for(lambda: ok(user.get("/search", params={"q": words}))["messages"])
+
+
+def test_a_result_jumps_to_its_place_far_back_in_history(chat, deployment, acme, ada):
+    store_messages(deployment, acme, "bo", 400)
+    wait_until_found(ada, "120")
+    tab = chat(ada)
+
+    tab.press("Search this conversation")
+    tab.page.keyboard.type("120")
+    expect(tab.results).to_contain_text(["message 120"])
+    tab.page.keyboard.press("ArrowDown")
+    tab.page.keyboard.press("Enter")
+
+    found = tab.page.locator(".message.found")
+    expect(found.locator("mark")).to_have_text("120")
+    expect(found).to_be_focused()
+    expect(tab.page.get_by_text("message 121", exact=True)).to_be_in_viewport()
+    tab.press("Jump to latest")
+    expect(tab.page.get_by_text("message 400", exact=True).last).to_be_in_viewport()
+
+
+def test_the_page_searches_everywhere_and_marks_matches_through_formatting(sign_in, ada, bo):
+    bo.say(
+        "@ada", "🎉🎉 <img src=x> **Café** at\r\n`cafe` https://example.com/cafe\n```\nCAFE\n```"
+    )
+    ada.say("general", "Cafe, then?")
+    doomed = bo.say("general", "No cafe for me")
+    wait_for(lambda: len(ok(ada.get("/search?q=cafe"))["messages"]) == 3)
+    tab = sign_in("ada")
+    expect(tab.title).to_have_text("General")
+
+    tab.page.keyboard.press("Control+k")
+    tab.page.keyboard.type("cafe from:bo")
+    expect(tab.results).to_contain_text(["No cafe for me", "<img src=x>"])
+    ok(bo.delete(f"/messages/{doomed['id']}"))
+    expect(tab.results).to_have_count(1)
+    tab.results.click()
+
+    expect(tab.title).to_have_text("Bo")
+    expect(tab.bodies.locator("mark")).to_have_text(["Café", "cafe", "cafe", "CAFE"])
+    expect(tab.bodies.locator(":is(strong, code, a, pre) > mark")).to_have_count(4)
+    tab.press("Search this conversation")
+    tab.page.keyboard.type("then")
+    expect(tab.page.get_by_text("Nothing found.")).to_be_visible()
+    assert tab.axe_findings() == []
+    tab.page.get_by_role("searchbox", name="Search messages").press("Escape")
+    expect(tab.inbox).to_have_count(2)
