@@ -116,7 +116,7 @@ class Deployment:
             connection.autocommit = True
             with connection.cursor() as cursor:
                 cursor.execute(statement, parameters or None)
-                return cursor.fetchall() if cursor.description else []
+                return [] if cursor.description is None else cursor.fetchall()
 
     def flood(self, tenant_id: str, slug: str, sender: str, count: int, length: int = 0) -> None:
         """Sends messages "1" to `count`, padded to `length`, through the database alone."""
