@@ -12,7 +12,7 @@ from .infra.database import database, driver_url, engine_options
 from .infra.environment import settings
 from .infra.replica import replica
 from .infra.resources import folder
-from .jobs import search, sweeper, unread_notices
+from .jobs import retention, search, sweeper, unread_notices
 from .jobs.webhooks import dispatcher
 from .live import operator_feed, presence_changes
 from .live.access import access
@@ -66,6 +66,7 @@ def start_background_work() -> None:
         presence_changes,
         operator_feed,
         sweeper,
+        retention,
         dispatcher,
         unread_notices,
         search,

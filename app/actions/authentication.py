@@ -21,6 +21,7 @@ from ..models.credentials import CredentialRow
 from ..models.tenants import TenantRow
 from ..models.users import UserRow
 from ..queries import credentials, identity_providers, operators, tenants
+from ..queries.users import check_not_erased
 from ..queries.users import find as find_users
 from . import users
 from .log import changing
@@ -211,17 +212,22 @@ def _load(tenant_id: str, id_: str | None, grant: Grant) -> BackendActor | UserA
         if id_ is None:
             return backend
         user = connection.execute(select(UserRow).filter_by(tenant_id=tenant_id, id=id_)).first()
-    if user is None:
+    if user is None or user.erased_at:
         raise Unauthorized("The user has been deleted.")
     return _user(backend, user)
 
 
 def _join(backend: BackendActor, user_id: str, kind: UserKind, name: str | None) -> UserActor:
-    with database.connect() as connection:
-        user = find_users(connection, backend.tenant_id, [user_id]).get(user_id)
-    if user is None or (name not in (None, user.name) and not user.disabled):
-        with changing(backend.tenant_id) as change:
-            user = users.upsert(change, user_id, kind, **({"name": name} if name else {}))
+    try:
+        with database.connect() as connection:
+            user = find_users(connection, backend.tenant_id, [user_id]).get(user_id)
+            if user is None:  # a refusal then costs the tenant's writers nothing
+                check_not_erased(connection, backend.tenant_id, [user_id])
+        if user is None or (name not in (None, user.name) and not user.disabled):
+            with changing(backend.tenant_id) as change:
+                user = users.upsert(change, user_id, kind, **({"name": name} if name else {}))
+    except Forbidden as erased:
+        raise Unauthorized(erased.detail) from None
     return _user(backend, user)
 
 

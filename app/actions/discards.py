@@ -13,6 +13,7 @@ from ..infra.database import database
 from ..infra.storage import storage
 from ..models.attachments import AttachmentRow
 from ..queries import attachments
+from .leases import is_being_exported
 from .log import Change
 
 BATCH_SIZE = 1000
@@ -38,6 +39,7 @@ def discard(change: Change, which: ColumnElement[bool], limit: int | None = None
 def delete_files(tenant_id: str | None = None) -> Iterator[None]:
     """Deletes what was discarded or never sent, of one tenant or all. Yields after each batch."""
     due = select(*_KEY).where(AttachmentRow.delete_at <= func.now())
+    due = due.where(~is_being_exported(AttachmentRow.tenant_id))  # it may have yet to copy them
     if tenant_id:
         due = due.filter_by(tenant_id=tenant_id)
     # Waiting for no row, it needs no tenant's lock. Marking them keeps a late send from one.

@@ -71,14 +71,14 @@ class Change:
         to_user: str | None = None,
         joins: Sequence[str] = (),
         leaves: Sequence[str] = (),
+        among: Sequence[str] | None = None,
         message_id: str | None = None,
     ) -> None:
         """With `message_id`, `data` is that message: it is published, and never stored."""
         self._head, self._next_id = self.next_event_id(), None
         to_members = to_members and conversation_id is not None
-        event = Event(
-            self._head, type_, encode(data), conversation_id, to_members, to_user, joins, leaves
-        )
+        audience = (conversation_id, to_members, to_user, joins, leaves, among)
+        event = Event(self._head, type_, encode(data), *audience)
         self.connection.execute(
             insert(EventRow).values(
                 tenant_id=self.tenant_id,
@@ -91,6 +91,7 @@ class Change:
                 data=None if message_id else bytes(event.data).decode(),
                 joins=joins or None,
                 leaves=leaves or None,
+                among=among,
             )
         )
         self.events.append(event)

@@ -59,7 +59,7 @@ def remove(actor: TenantActor, ref: ConversationRef, user_id: str) -> None:
         data = {"conversationId": group.id, "userId": user_id}
         change.append("member:removed", data, group.id, to_user=leaver, leaves=[leaver])
         if member.role == "owner":
-            _pass_to_longest_standing(change, group.id)
+            find_owner(change, group.id)
 
 
 def manage(change: Change, actor: TenantActor, ref: ConversationRef) -> Standing:
@@ -105,11 +105,14 @@ def check_size(size: int) -> None:
         )
 
 
-def _pass_to_longest_standing(change: Change, conversation_id: str) -> None:
-    """Otherwise a group whose owner has left could be managed only by the backend.
+def find_owner(change: Change, conversation_id: str) -> None:
+    """Gives a group without an owner to its longest-standing member, so that someone can manage it.
 
     Bots come last, since an incoming hook can manage nothing.
     """
+    owner = select(MemberRow.user_id).where(_of(change, conversation_id), MemberRow.role == "owner")
+    if change.connection.scalar(owner):
+        return
     heir = change.connection.scalar(
         select(MemberRow.user_id)
         .join(UserRow)

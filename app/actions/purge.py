@@ -11,17 +11,23 @@ from itertools import islice
 from sqlalchemy import ColumnElement, delete, func, select, text
 
 from ..core.errors import Unavailable
+from ..core.names import LOWEST_ID
 from ..infra import presence_store, storage
+from ..infra.broker import broker
 from ..infra.database import database, transaction
 from ..models.attachments import AttachmentRow
 from ..models.conversations import ConversationRow
+from ..models.segments import SegmentRow
 from ..models.tables import all_tables
 from ..models.tenants import TenantRow
-from . import discards
+from ..models.users import UserRow
+from . import discards, erasures, leases, segments
 from .log import changing
 
 BATCH_SIZE = 1000
 _BATCHES_IN_A_REQUEST = 20
+_KEYS_OF_A_USER = ("chat:rate:", "chat:rate:feeds:", "presence:erased:")
+_TABLES_OF_FILES = (AttachmentRow.__tablename__, SegmentRow.__tablename__)
 
 _DELETE_MESSAGES = text("""
     DELETE FROM messages WHERE tenant_id = :tenant AND id = ANY(ARRAY(
@@ -51,11 +57,15 @@ def conversation(tenant_id: str, conversation_id: str) -> Iterator[None]:
             yield
     yield from attachments(tenant_id, AttachmentRow.conversation_id == conversation_id)
     with changing(tenant_id) as change:
-        change.connection.execute(
-            delete(ConversationRow).where(
-                ConversationRow.tenant_id == tenant_id, ConversationRow.id == conversation_id
-            )
+        is_archived = change.connection.scalar(
+            delete(ConversationRow)
+            .filter_by(tenant_id=tenant_id, id=conversation_id)
+            .returning(ConversationRow.archived_until)
         )
+        if is_archived:
+            segments.mark_stale(change, SegmentRow.conversation_ids.contains([conversation_id]))
+    if is_archived:
+        erasures.wake.set()
 
 
 def attachments(tenant_id: str, which: ColumnElement[bool]) -> Iterator[None]:
@@ -70,15 +80,50 @@ def attachments(tenant_id: str, which: ColumnElement[bool]) -> Iterator[None]:
 
 
 def tenant(tenant_id: str) -> Iterator[None]:
+    leases.wait_until_free(tenant_id)  # its holder could still write a file, or finish an import
+    with database.connect() as connection:
+        if not connection.scalar(select(TenantRow.deleted_at).filter_by(id=tenant_id)):
+            return
+    with suppress(Unavailable):  # these expire by themselves
+        yield from _passing_keys(tenant_id)
     # The text goes first, so that failing storage cannot keep it.
     for table in reversed(all_tables().sorted_tables):
-        if "tenant_id" in table.columns and table.name != AttachmentRow.__tablename__:
+        if "tenant_id" in table.columns and table.name not in _TABLES_OF_FILES:
             yield from _tenant_rows(tenant_id, table.name)
     presence_store.purge(tenant_id)
     yield from _tenant_files(tenant_id)
-    yield from _tenant_rows(tenant_id, AttachmentRow.__tablename__)
+    for name in _TABLES_OF_FILES:
+        yield from _tenant_rows(tenant_id, name)
     with database.connect() as connection:
         connection.execute(delete(TenantRow).where(TenantRow.id == tenant_id))
+
+
+def holdings(tenant_id: str) -> dict[str, int]:
+    """The rows that purging the tenant would delete, by table."""
+    with database.connect(deadline=None) as connection:
+        return {
+            table.name: connection.execute(
+                select(func.count()).where(table.c.tenant_id == tenant_id)
+            ).scalar_one()
+            for table in all_tables().sorted_tables
+            if "tenant_id" in table.columns
+        }
+
+
+def _passing_keys(tenant_id: str) -> Iterator[None]:
+    """What Redis holds for a short while, under the ids of the tenant and its users."""
+    users = select(UserRow.id).filter_by(tenant_id=tenant_id).order_by(UserRow.id).limit(BATCH_SIZE)
+    keys = [f"chat:rate:backend:{tenant_id}", f"chat:rate:tenant:{tenant_id}"]
+    after = LOWEST_ID
+    while True:
+        with database.connect() as connection:
+            ids = connection.scalars(users.where(UserRow.id > after)).all()
+        with broker.commands() as client:
+            client.delete(*keys, *(prefix + id_ for id_ in ids for prefix in _KEYS_OF_A_USER))
+        if len(ids) < BATCH_SIZE:
+            return
+        after = ids[-1]
+        yield
 
 
 def _tenant_rows(tenant_id: str, table: str) -> Iterator[None]:
@@ -100,9 +145,12 @@ def _tenant_rows(tenant_id: str, table: str) -> Iterator[None]:
 def _tenant_files(tenant_id: str) -> Iterator[None]:
     """Raises Unavailable while a file could be left, which keeps the tenant for the sweeper."""
     rows = select(AttachmentRow.id).filter_by(tenant_id=tenant_id)
+    archived = select(SegmentRow.id).filter_by(tenant_id=tenant_id)
     being_written = rows.where(~AttachmentRow.is_stored, AttachmentRow.delete_at > func.now())
     with database.connect() as connection:
-        has_any, is_busy = connection.execute(select(rows.exists(), being_written.exists())).one()
+        has_any, is_busy = connection.execute(
+            select(rows.exists() | archived.exists(), being_written.exists())
+        ).one()
     if storage.is_configured():
         store, prefix = storage.storage(), storage.tenant_prefix(tenant_id)
         while batch := list(islice(store.list(prefix), BATCH_SIZE)):

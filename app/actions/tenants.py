@@ -10,11 +10,12 @@ from ..core.names import check_slug
 from ..core.shapes import Created
 from ..core.tenants import NewTenant, Tenant, TenantChange, TenantWithSecrets
 from ..infra.database import database, transaction
+from ..infra.storage import storage
 from ..models.idempotency import IdempotencyRow
 from ..models.identity_providers import IdentityProviderRow
 from ..models.tenants import TenantRow
 from ..queries import tenants
-from . import credentials
+from . import archives, credentials
 from .idempotency import Attempt
 from .log import Change, changing
 
@@ -40,12 +41,20 @@ def amend(actor: AdminActor | BackendActor, slug: str, wanted: TenantChange) -> 
     fields = wanted.given()
     if "disabled" in fields and not isinstance(actor, AdminActor):
         raise Forbidden("Only the admin key can disable or enable a tenant.")
+    if wanted.archive_after_days:
+        storage()
+    is_rescheduled = wanted.archive_after_days or wanted.delete_after_days
+    if is_rescheduled:
+        fields["retained_at"] = None
     with changing(tenant_id) as change:
         if fields:
             change.connection.execute(update(TenantRow).filter_by(id=tenant_id).values(fields))
         if wanted.disabled is True:
             change.revoke(tenant_id)
-        return tenants.by_id(change.connection, tenant_id)
+        amended = tenants.by_id(change.connection, tenant_id)
+    if is_rescheduled:
+        archives.rescheduled.set()
+    return amended
 
 
 def hide(actor: AdminActor, slug: str) -> str:
@@ -63,13 +72,17 @@ def hide(actor: AdminActor, slug: str) -> str:
     return tenant_id
 
 
-def _insert(connection: Connection, wanted: NewTenant) -> TenantWithSecrets:
-    if tenants.find(connection, check_slug(wanted.slug)):
-        raise SlugTaken(f"Another tenant has the slug {wanted.slug!r}. Choose a different one.")
-    tenant_id = str(uuid.uuid4())
-    connection.execute(insert(TenantRow).values(id=tenant_id, **msgspec.structs.asdict(wanted)))
+def claim_slug(connection: Connection, slug: str) -> None:
+    """Checks that it is free, and keeps it so until the commit."""
+    connection.execute(_ONE_SIGNUP_AT_A_TIME)
+    if tenants.find(connection, check_slug(slug)):
+        raise SlugTaken(f"Another tenant has the slug {slug!r}. Choose a different one.")
+
+
+def open_(connection: Connection, tenant_id: str, after: str | None = None) -> TenantWithSecrets:
+    """Starts a new tenant's log, past any history that it brings, and issues its secrets."""
     # The log is never empty, so there is always a cursor to give out.
-    Change(connection, tenant_id, head=None).append("tenant:created", {})
+    Change(connection, tenant_id, head=after).append("tenant:created", {})
     key = credentials.issue(connection, CredentialKind.API_KEY, tenant_id=tenant_id, name="first")
     secret = credentials.issue(connection, CredentialKind.SIGNING_SECRET, tenant_id=tenant_id)
     return TenantWithSecrets(
@@ -77,3 +90,10 @@ def _insert(connection: Connection, wanted: NewTenant) -> TenantWithSecrets:
         api_key=key.secret,
         signing_secret=secret.secret,
     )
+
+
+def _insert(connection: Connection, wanted: NewTenant) -> TenantWithSecrets:
+    claim_slug(connection, wanted.slug)
+    tenant_id = str(uuid.uuid4())
+    connection.execute(insert(TenantRow).values(id=tenant_id, **msgspec.structs.asdict(wanted)))
+    return open_(connection, tenant_id)

@@ -9,7 +9,7 @@ from sqlalchemy.dialects.postgresql import insert
 from ..core.actors import BackendActor, TenantActor, UserKind
 from ..core.errors import Unavailable
 from ..core.metadata import pack_metadata
-from ..core.names import OPERATOR_PREFIX, check_own_user_id, check_user_id
+from ..core.names import OPERATOR_PREFIX, check_own_user_id, check_user_id, hash_erased_id
 from ..core.users import User, UserChange
 from ..infra import presence_store
 from ..models.users import UserRow
@@ -23,6 +23,8 @@ def put(actor: BackendActor, user_id: str, wanted: UserChange) -> User:
     if "metadata" in fields:
         fields["metadata"] = pack_metadata(fields["metadata"])
     with changing(actor.tenant_id) as change:
+        erased = {"tenant_id": actor.tenant_id, "erased_id_hash": hash_erased_id(user_id)}
+        change.connection.execute(update(UserRow).filter_by(**erased).values(erased_id_hash=None))
         row = upsert(change, user_id, **fields)
         if row.disabled:
             change.revoke(row.id)
@@ -64,6 +66,9 @@ def _create_missing(change: Change, user_ids: Sequence[str], kind: UserKind) -> 
         if id_ not in rows
     ]
     if new:
+        users.check_not_erased(
+            change.connection, change.tenant_id, [row["external_id"] for row in new]
+        )
         created = change.connection.execute(insert(UserRow).returning(UserRow), new)
         rows.update((row.external_id, row) for row in created)
     return rows

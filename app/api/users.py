@@ -1,4 +1,4 @@
-from ..actions import authentication, credentials, sign_ins, users
+from ..actions import authentication, credentials, erasures, sign_ins, users
 from ..core.actors import BackendActor, OperatorActor, TenantActor, UserActor
 from ..core.credentials import NewToken, SignInLink, Token
 from ..core.shapes import Created
@@ -35,6 +35,16 @@ def put_user(actor: BackendActor, user_id: str, body: UserChange) -> User:
     Fields that are left out keep their values.
     """
     return users.put(actor, user_id, body)
+
+
+@routes.delete("/users/<user_id>")
+def erase_user(actor: BackendActor, user_id: str) -> None:
+    """Erase a user: their text, files, reactions, name, presence and credentials.
+
+    All of it is hidden at once, and then scrubbed in the background, from the archive too. The id
+    is refused until a PUT makes a new user of it.
+    """
+    erasures.hide(actor, user_id)
 
 
 @routes.post("/users/<user_id>/tokens")

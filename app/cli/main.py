@@ -1,6 +1,7 @@
 """The `relay` command."""
 
 import importlib
+import keyword
 from typing import Any
 
 import click
@@ -10,14 +11,18 @@ from ..core.errors import Refusal, SetupError
 # Each is `name` in the module `name`, imported only when it is run: `serve` must not load the app
 # before its workers fork, and the others start faster.
 _COMMANDS = [
+    "archive",
     "dev",
     "doctor",
+    "export",
     "history",
     "hook",
+    "import",
     "jwks",
     "key",
     "migrate",
     "operator",
+    "restore",
     "send",
     "serve",
     "sign-in-link",
@@ -36,7 +41,7 @@ class _Commands(click.Group):
     def get_command(self, _ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        name = cmd_name.replace("-", "_")
+        name = cmd_name.replace("-", "_") + ("_" if keyword.iskeyword(cmd_name) else "")
         command: click.Command = getattr(importlib.import_module(f".{name}", __package__), name)
         return command
 

@@ -1,10 +1,11 @@
 import click
 
-from ..actions import purge, tenants
+from ..actions import leases, purge, tenants
 from ..core.actors import AdminActor
 from ..core.tenants import NewTenant, TenantChange
 from ..queries import tenants as stored
 from .deployment import connected, print_json, print_pages
+from .tally import Tally, dry_run_option
 
 
 @click.group()
@@ -47,10 +48,19 @@ def enable(slug: str) -> None:
 
 @tenant.command()
 @click.argument("slug")
-@click.confirmation_option(prompt="Delete the tenant and all that it owns?")
-def delete(slug: str) -> None:
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+@dry_run_option
+def delete(slug: str, yes: bool, dry_run: bool) -> None:
     """Delete a tenant and all that it owns. Returns when it is gone."""
     with connected():
-        for _ in purge.tenant(tenants.hide(AdminActor(), slug)):
+        tenant_id = stored.get(AdminActor(), slug).id
+        if dry_run:
+            print_json(purge.holdings(tenant_id))
+            return
+        if not yes:
+            click.confirm("Delete the tenant and all that it owns?", abort=True, err=True)
+        tenant_id = tenants.hide(AdminActor(), slug)
+        leases.wait_until_free(tenant_id, Tally().waiting_for)
+        for _ in purge.tenant(tenant_id):
             click.echo(".", nl=False, err=True)
     click.echo(f"Deleted {slug}.", err=True)

@@ -1,17 +1,18 @@
 import click
 
-from ..actions import authentication, credentials, users
+from ..actions import authentication, credentials, erasures, leases, scrub, users
 from ..core.credentials import NewToken
 from ..core.users import UserChange, UserQuery
 from ..queries import users as stored
 from .deployment import as_backend, json_option, print_json, print_pages, shaped, tenant_option
+from .tally import Tally, dry_run_option
 
 _id_argument = click.argument("user_id", metavar="ID")
 
 
 @click.group()
 def user() -> None:
-    """Create, list and disable users, and mint their tokens."""
+    """Create, list, disable and erase users, and mint their tokens."""
 
 
 @user.command()
@@ -53,6 +54,26 @@ def disable(user_id: str, slug: str) -> None:
 def enable(user_id: str, slug: str) -> None:
     """Undo `disable`."""
     _set_disabled(slug, user_id, disabled=False)
+
+
+@user.command()
+@_id_argument
+@tenant_option
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+@dry_run_option
+def delete(user_id: str, slug: str, yes: bool, dry_run: bool) -> None:
+    """Erase a user and all that they wrote. Returns when it is gone."""
+    tally = Tally()
+    with as_backend(slug) as backend:
+        if dry_run:
+            print_json(erasures.holdings(backend, user_id))
+            return
+        if not yes:
+            click.confirm("Erase the user and all that they wrote?", abort=True, err=True)
+        erasures.hide(backend, user_id)
+        with leases.holding(backend.tenant_id, "scrub", tally.waiting_for) as lease:
+            scrub.finish(lease, tally.add)
+    click.echo("Erased.", err=True)
 
 
 @user.command()

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta, Raw
 
 from .errors import InvalidPayload
-from .names import quoted
+from .names import HIGHEST_ID, quoted
 from .shapes import Query, Reply
 
 DURABLE_TYPES = (
@@ -22,10 +22,14 @@ DURABLE_TYPES = (
     "conversation:deleted",
     "member:added",
     "member:removed",
+    "user:deleted",
 )
 PASSING_TYPES = ("presence:changed", "typing", "inbox:changed")
 # After one of these, a copy of an earlier event may hold text that is gone from the database.
 RETRACTING_TYPES = frozenset({"message:updated", "message:deleted", "user:deleted"})
+
+# As an event's `to_user`.
+EVERYONE = HIGHEST_ID
 
 # Heroku's router gives up on a request that is silent for 30 s.
 MAX_POLL_SECONDS = 25
@@ -42,6 +46,7 @@ class Event(msgspec.Struct, array_like=True, gc=False):
     to_user: str | None = None
     joins: Sequence[str] = ()  # users who become members with this event
     leaves: Sequence[str] = ()  # users for whom it is the conversation's last
+    among: Sequence[str] | None = None  # narrows EVERYONE to these conversations' members
 
 
 class Appended(msgspec.Struct, array_like=True):

@@ -59,6 +59,10 @@ class MessagePage(Reply):
         str | None,
         Meta(description="With `around`: pass it as `after` for newer messages, if there are any."),
     ] = None
+    archived_until: Annotated[
+        datetime | None,
+        Meta(description="Where the archive begins: the time of the newest message that is in it."),
+    ] = None
 
 
 class Draft(Request):

@@ -1,5 +1,6 @@
 """The ids, slugs and labels that callers choose, and what makes each one valid."""
 
+import hashlib
 import re
 from typing import Annotated, Literal, NamedTuple
 
@@ -8,6 +9,8 @@ from msgspec import Meta
 from .errors import InvalidPayload, NotFound
 
 OPERATOR_PREFIX = "operator:"
+# Of the random id that stands in for an erased user's.
+ERASED_PREFIX = "deleted:"
 LOWEST_ID = "00000000-0000-0000-0000-000000000000"
 HIGHEST_ID = "ffffffff-ffff-ffff-ffff-ffffffffffff"
 
@@ -86,12 +89,18 @@ def check_user_id(text: str) -> str:
 
 def check_own_user_id(text: str) -> str:
     """An id that a tenant may create, change or act as."""
-    if check_user_id(text).startswith(OPERATOR_PREFIX):
-        raise InvalidPayload(
-            f"{quoted(text)} starts with {OPERATOR_PREFIX!r}, which is kept for operators. "
-            "Choose another user id."
-        )
+    check_user_id(text)
+    for prefix, holders in ((OPERATOR_PREFIX, "operators"), (ERASED_PREFIX, "erased users")):
+        if text.startswith(prefix):
+            raise InvalidPayload(
+                f"{quoted(text)} starts with {prefix!r}, which is kept for {holders}. "
+                "Choose another user id."
+            )
     return text
+
+
+def hash_erased_id(user_id: str) -> bytes:
+    return hashlib.sha256(user_id.encode()).digest()
 
 
 def parse_conversation_ref(text: str) -> ConversationRef:

@@ -22,6 +22,10 @@ UnreadAfter = Annotated[
         description="How long a direct message is unread before webhooks get `message:unread`.",
     ),
 ]
+MAX_DAYS = 36_500
+Days = Annotated[int, Meta(ge=1, le=MAX_DAYS)]
+ArchiveAfter = Annotated[Days, Meta(description="Older messages move to the archive.")]
+DeleteAfter = Annotated[Days, Meta(description="Older messages are deleted for good.")]
 
 
 class Tenant(Reply):
@@ -29,6 +33,8 @@ class Tenant(Reply):
     slug: str
     directory: Directory
     unread_after_seconds: UnreadAfter
+    archive_after_days: ArchiveAfter | None
+    delete_after_days: DeleteAfter | None
     disabled: bool
     created_at: datetime
 
@@ -52,4 +58,6 @@ class NewTenant(Request):
 class TenantChange(Request):
     directory: Directory | UnsetType = UNSET
     unread_after_seconds: UnreadAfter | UnsetType = UNSET
+    archive_after_days: ArchiveAfter | UnsetType | None = UNSET
+    delete_after_days: DeleteAfter | UnsetType | None = UNSET
     disabled: bool | UnsetType = UNSET

@@ -131,11 +131,13 @@ class Database:
 
 
 @contextmanager
-def transaction(connection: Connection, mode: str = "") -> Iterator[None]:
+def transaction(connection: Connection, mode: str = "", *, is_long: bool = False) -> Iterator[None]:
+    """A long one must hold no lock that a request waits for."""
     # The server enforces these limits, so a process that freezes cannot keep a tenant's lock.
+    idle, statement = ("10min", "10min") if is_long else ("2s", "4s")
     connection.exec_driver_sql(
-        f"BEGIN {mode}; SET LOCAL idle_in_transaction_session_timeout = '2s';"
-        " SET LOCAL statement_timeout = '4s'"
+        f"BEGIN {mode}; SET LOCAL idle_in_transaction_session_timeout = '{idle}';"
+        f" SET LOCAL statement_timeout = '{statement}'"
     )
     try:
         yield

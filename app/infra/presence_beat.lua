@@ -20,8 +20,7 @@ local function announce(tenant, user, name, is_online)
   table.insert(changes[tenant], { user, name, is_online })
 end
 
-for _, report in ipairs(reports) do
-  local tenant, user, name, was_announced, grace_ms, left_ms_ago = unpack(report)
+local function record(tenant, user, name, was_announced, grace_ms, left_ms_ago)
   local holds = 'presence:holds:' .. user
   local online_until = now + hold_ms
   if grace_ms == 0 then
@@ -41,6 +40,12 @@ for _, report in ipairs(reports) do
   -- A grace of 1 ms is one that ran out while Redis was away.
   if is_new and online_until > now + 1 and not (was_announced and is_settling) then
     announce(tenant, user, name, true)
+  end
+end
+
+for _, report in ipairs(reports) do
+  if redis.call('EXISTS', 'presence:erased:' .. report[2]) == 0 then
+    record(unpack(report))
   end
 end
 

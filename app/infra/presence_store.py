@@ -16,6 +16,8 @@ from .broker import broker
 HOLD_SECONDS = 90
 # Long enough for every process to end its rest after a failure and report all of its users.
 SETTLE_SECONDS = 3
+# Every process learns of an erasure within a few seconds, even without Redis.
+_ERASED_SECONDS = 15
 
 _BEAT = Script(None, Path(__file__).with_name("presence_beat.lua").read_bytes())  # type: ignore[arg-type]
 
@@ -114,6 +116,37 @@ def take_offline(tenant_id: str, id_: str, user_id: str) -> None:
         pipeline.delete(f"presence:{id_}", f"presence:holds:{id_}")
         pipeline.zadd("presence:due", {tenant_id + id_ + user_id: 0}, xx=True)
         pipeline.execute()
+
+
+def erase(tenant_id: str, id_: str, user_id: str) -> None:
+    stream = f"presence:changes:{tenant_id}"
+
+    def withdraw_changes(pipeline: Any) -> None:
+        """An entry can only be deleted whole, so the others in it are announced again."""
+        entries = {
+            entry_id: msgspec.json.decode(fields[b"users"], type=list[Change])
+            for entry_id, fields in pipeline.xrange(stream)
+        }
+        latest = {change.id: change for changes in entries.values() for change in changes}
+        naming = [key for key, changes in entries.items() if any(c.id == id_ for c in changes)]
+        others = {c.id: latest[c.id] for key in naming for c in entries[key] if c.id != id_}
+        pipeline.multi()
+        if naming:
+            pipeline.xdel(stream, *naming)
+        if others:
+            pipeline.xadd(
+                stream, {"users": msgspec.json.encode([*others.values()])}, nomkstream=True
+            )
+
+    with broker.commands() as client:
+        with client.pipeline() as pipeline:
+            # A process that has not heard yet would report them again.
+            pipeline.set(f"presence:erased:{id_}", 1, ex=_ERASED_SECONDS)
+            pipeline.delete(f"presence:{id_}", f"presence:holds:{id_}")
+            pipeline.zrem("presence:due", tenant_id + id_ + user_id)
+            pipeline.zrem(_roster(tenant_id), id_)
+            pipeline.execute()
+        client.transaction(withdraw_changes, stream)
 
 
 def purge(tenant_id: str) -> None:

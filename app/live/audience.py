@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from ..core.events import Event
+from ..core.events import EVERYONE, Event
 from ..core.names import HIGHEST_ID
 from .parcels import Parcel
 from .wires import Broadcast
@@ -30,6 +30,8 @@ class Reader:
         """The same rule as replay's."""
         if event.to_user == self.id:
             return True
+        if event.to_user == EVERYONE:
+            return event.among is None or not self.joined.keys().isdisjoint(event.among)
         joined_at = self.joined.get(event.conversation_id or "", HIGHEST_ID)
         return event.to_members and joined_at <= (event.id or "")
 
@@ -98,11 +100,18 @@ class Audience:
         for reader in filter(None, map(self.readers.get, event.joins)):
             self._join(reader, event.conversation_id, event.id)
         recipients = set(self.members_of(event.conversation_id) if event.to_members else ())
-        if addressee := self.readers.get(event.to_user or ""):
+        if event.to_user == EVERYONE:
+            recipients.update(self._among(event.among))
+        elif addressee := self.readers.get(event.to_user or ""):
             recipients.add(addressee)
         for reader in filter(None, map(self.readers.get, event.leaves)):
             self._leave(reader, event.conversation_id)
         return recipients if len(event.data) else ()
+
+    def _among(self, conversation_ids: Sequence[str] | None) -> Collection[Reader]:
+        if conversation_ids is None:
+            return self.readers.values()
+        return [reader for id_ in conversation_ids for reader in self.members_of(id_)]
 
     def _join(self, reader: Reader, conversation_id: str | None, event_id: str | None) -> None:
         if conversation_id and event_id:

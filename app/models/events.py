@@ -32,6 +32,8 @@ class EventRow(Model):
     conversation_id: Mapped[Id | None]
     to_members: Mapped[bool] = mapped_column(server_default=false())
     to_user: Mapped[Id | None]
+    # Narrows an event to EVERYONE to the members of these conversations.
+    among: Mapped[list[str] | None] = mapped_column(ARRAY(ID))
     # False for the copies of an event that are addressed to each member.
     to_backend: Mapped[bool] = mapped_column(server_default=true())
     # An event has either a message, whose text it never copies, or JSON of its own.

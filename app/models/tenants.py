@@ -19,7 +19,12 @@ class TenantRow(Model):
     directory: Mapped[str] = mapped_column(server_default="open")
     disabled: Mapped[bool] = mapped_column(server_default=false())
     unread_after_seconds: Mapped[int] = mapped_column(server_default="300")
+    archive_after_days: Mapped[int | None]
+    delete_after_days: Mapped[int | None]
+    # When those two were last acted on.
+    retained_at: Mapped[datetime | None]
     # The newest event that has left the log.
     floor: Mapped[Id] = mapped_column(server_default=LOWEST_ID)
     created_at: Mapped[Now]
+    # Also set until an import is complete.
     deleted_at: Mapped[datetime | None]

@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from sqlalchemy import CheckConstraint, Index, false, text
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -10,6 +12,13 @@ class UserRow(Model):
         lookup("users_by_external_id", "external_id", unique=True),
         CheckConstraint("kind IN ('person', 'bot', 'operator')"),
         Index("users_operators", "external_id", postgresql_where=text("kind = 'operator'")),
+        Index(
+            "users_by_erased_id",
+            "tenant_id",
+            "erased_id_hash",
+            unique=True,
+            postgresql_where=text("erased_id_hash IS NOT NULL"),
+        ),
     )
 
     tenant_id: Mapped[TenantKey]
@@ -20,3 +29,6 @@ class UserRow(Model):
     disabled: Mapped[bool] = mapped_column(server_default=false())
     created_at: Mapped[Now]
     metadata_: Mapped[str | None] = mapped_column("metadata")
+    erased_at: Mapped[datetime | None]
+    # Of the id that they had. It keeps that id refused, until the backend makes a new user of it.
+    erased_id_hash: Mapped[bytes | None]

@@ -9,10 +9,17 @@ from ..core.names import ConversationRef, as_uuid
 from ..infra.database import database
 from ..infra.storage import storage, tenant_prefix
 from ..models.attachments import AttachmentRow
+from ..models.erasures import ErasureRow
 from . import conversations
 
 IS_VISIBLE = AttachmentRow.is_stored & ~AttachmentRow.is_discarded
 
+# Until the scrub discards it.
+_IS_ERASED = (
+    select(ErasureRow.user_id)
+    .filter_by(tenant_id=AttachmentRow.tenant_id, user_id=AttachmentRow.uploader_id)
+    .exists()
+)
 _SHAPE = [getattr(AttachmentRow, field) for field in Attachment.__struct_fields__]
 
 
@@ -44,7 +51,7 @@ def _get(actor: TenantActor, attachment_id: str) -> Attachment:
         row = connection.execute(
             select(AttachmentRow.conversation_id, *_SHAPE)
             .filter_by(tenant_id=actor.tenant_id, id=as_uuid(attachment_id))
-            .where(IS_VISIBLE)
+            .where(IS_VISIBLE, ~_IS_ERASED)
         ).first()
         if row is None:
             raise not_found(attachment_id)

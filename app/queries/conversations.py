@@ -1,5 +1,6 @@
 """Which conversation a caller means, and where they stand in it."""
 
+from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
@@ -12,7 +13,7 @@ from ..core.names import ConversationRef
 from ..infra.database import database
 
 _STANDING = text("""
-    SELECT c.id, c.kind, m.role
+    SELECT c.id, c.kind, m.role, c.archived_until
     FROM relay_resolve(:tenant, :caller, :kind, :ref) AS meant (id)
     JOIN conversations c ON c.tenant_id = :tenant AND c.id = meant.id
     LEFT JOIN conversation_members m
@@ -32,6 +33,7 @@ class Standing(NamedTuple):
     id: str
     kind: ConversationKind
     role: Role | None  # None for the backend, and for a user who is not a member
+    archived_until: datetime | None
 
 
 def find(connection: Connection, actor: TenantActor, ref: ConversationRef) -> Standing | None:

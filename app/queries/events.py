@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, text
 
 from ..core.actors import OperatorActor, UserActor
 from ..core.errors import CursorExpired, InvalidCursor
-from ..core.events import Appended, Event, encode
+from ..core.events import EVERYONE, Appended, Event, encode
 from ..core.inbox_marks import MARKED_TENANTS, InboxMarks
 from ..core.names import OPERATOR_PREFIX
 from ..infra.database import database
@@ -19,7 +19,7 @@ PAGE_SIZE = 500
 _PAGE_BYTES = 1 << 19  # what a reader who stalls during replay keeps in memory
 
 _COLUMNS = """
-    e.id, e.type, e.conversation_id, e.to_members, e.to_user, e.joins, e.leaves, e.data,
+    e.id, e.type, e.conversation_id, e.to_members, e.to_user, e.joins, e.leaves, e.among, e.data,
     shown.message, shown.root_reply_count
 """
 # The LIMIT keeps it a probe for each event, whatever the planner believes.
@@ -43,6 +43,12 @@ _ONE_USERS = text(f"""
          ) theirs WHERE m.tenant_id = :tenant AND m.user_id = :user)
         UNION ALL
         (SELECT * FROM events WHERE tenant_id = :tenant AND to_user = :user AND id > :after
+         ORDER BY id LIMIT :limit)
+        UNION ALL
+        (SELECT * FROM events WHERE tenant_id = :tenant AND to_user = '{EVERYONE}' AND id > :after
+         AND (among IS NULL OR among && ARRAY(
+             SELECT conversation_id FROM conversation_members
+             WHERE tenant_id = :tenant AND user_id = :user))
          ORDER BY id LIMIT :limit)
         ORDER BY id LIMIT :limit
     ) e {_WITH_MESSAGE} ORDER BY id
@@ -177,4 +183,5 @@ def shape(row: Row[Any]) -> Event:
         row.to_user,
         row.joins or (),
         row.leaves or (),
+        row.among,
     )

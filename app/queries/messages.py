@@ -50,8 +50,10 @@ _MESSAGE = text("""
 
 def history(actor: TenantActor, ref: ConversationRef, query: HistoryQuery) -> MessagePage:
     def read(connection: Connection) -> MessagePage:
-        conversation_id = conversations.enter(connection, actor, ref).id
-        return _page(connection, actor, _CONVERSATION, conversation_id, query)
+        conversation = conversations.enter(connection, actor, ref)
+        page = _page(connection, actor, _CONVERSATION, conversation.id, query)
+        page.archived_until = conversation.archived_until
+        return page
 
     return _from_one_snapshot(read, query)
 

@@ -90,6 +90,8 @@ def find(actor: TenantActor, query: SearchQuery) -> SearchPage:
         ids, last = cut_page(_newest(connection, scope, before, query.size + 1, most), query.size)
         messages = [*map(_decode, connection.scalars(_MESSAGES, scope | {"ids": ids}))]
         reactions.add_own(connection, actor, messages)
+    # An erased user's messages stay in the index until they are scrubbed.
+    messages = [message for message in messages if not message.deleted_at]
     for message in messages:
         message.matches = search.matches(message.body or "", phrases)
         gevent.sleep(0)  # a page of the longest messages would hold up the process

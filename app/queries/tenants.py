@@ -59,6 +59,8 @@ def _shape(row: Row[Any]) -> Tenant:
         slug=row.slug,
         directory=row.directory,
         unread_after_seconds=row.unread_after_seconds,
+        archive_after_days=row.archive_after_days,
+        delete_after_days=row.delete_after_days,
         disabled=row.disabled,
         created_at=row.created_at,
     )

@@ -9,9 +9,9 @@ from sqlalchemy.orm import aliased
 
 from ..core.actors import BackendActor, OperatorActor, TenantActor, UserActor
 from ..core.cursors import cut_page, pack_cursor, unpack_cursor
-from ..core.errors import NotFound
+from ..core.errors import Forbidden, NotFound
 from ..core.metadata import unpack_metadata
-from ..core.names import OPERATOR_PREFIX, quoted
+from ..core.names import OPERATOR_PREFIX, hash_erased_id, quoted
 from ..core.shapes import ListQuery
 from ..core.users import Me, User, UserPage, UserQuery
 from ..infra.database import database
@@ -24,6 +24,25 @@ def find(connection: Connection, tenant_id: str, user_ids: Sequence[str]) -> dic
     """The rows of those of these users who exist, by the id that the API shows."""
     rows = connection.execute(_of(tenant_id).where(UserRow.external_id.in_(user_ids)))
     return {row.external_id: row for row in rows}
+
+
+def erased_among(connection: Connection, tenant_id: str, user_ids: Sequence[str]) -> list[str]:
+    """Those of these ids whose user was erased, and has not been made anew."""
+    hashes = {hash_erased_id(user_id): user_id for user_id in user_ids}
+    found = connection.scalars(
+        select(UserRow.erased_id_hash).where(
+            UserRow.tenant_id == tenant_id, UserRow.erased_id_hash.in_(hashes)
+        )
+    )
+    return [hashes[bytes(each)] for each in filter(None, found)]
+
+
+def check_not_erased(connection: Connection, tenant_id: str, user_ids: Sequence[str]) -> None:
+    if erased := erased_among(connection, tenant_id, user_ids):
+        raise Forbidden(
+            f"The user {quoted(erased[0])} has been erased. "
+            "Only PUT /v1/users/{id} makes a new user with that id."
+        )
 
 
 def is_confined(connection: Connection, actor: TenantActor) -> bool:
@@ -124,7 +143,7 @@ def not_found(user_id: str) -> NotFound:
 
 
 def _of(tenant_id: str) -> Select[Any]:
-    return select(UserRow).where(UserRow.tenant_id == tenant_id)
+    return select(UserRow).where(UserRow.tenant_id == tenant_id, UserRow.erased_at.is_(None))
 
 
 def _folded(text: Any) -> Any:

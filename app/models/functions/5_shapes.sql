@@ -17,11 +17,52 @@ BEGIN
         'createdAt', relay_time(u.created_at), 'metadata', u.metadata::json);
 END $$;
 
+CREATE OR REPLACE FUNCTION relay_reaction_counts(m messages) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (SELECT jsonb_object_agg(emoji, count) FROM (
+        SELECT emoji, count(*) FROM reactions r
+        WHERE tenant_id = m.tenant_id AND message_id = m.id AND NOT EXISTS (
+            SELECT FROM erasures e WHERE e.tenant_id = m.tenant_id AND e.user_id = r.user_id)
+        GROUP BY emoji) counted);
+END $$;
+
+-- A message as it will be once the erasures in hand have been scrubbed.
+CREATE OR REPLACE FUNCTION relay_as_scrubbed(m messages) RETURNS messages
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    sender users;
+BEGIN
+    SELECT * INTO sender FROM users WHERE tenant_id = m.tenant_id AND id = m.sender_id;
+    IF sender.erased_at IS NOT NULL THEN
+        m.client_id := sender.external_id || ':' || m.id;
+        m.deleted_at := least(m.deleted_at, sender.erased_at);
+        SELECT NULL, NULL, NULL, NULL, NULL, NULL
+        INTO m.body, m.edited_at, m.mentions, m.reactions, m.metadata, m.attachment_ids;
+    END IF;
+    IF m.reactions IS NOT NULL THEN
+        m.reactions := relay_reaction_counts(m);
+    END IF;
+    IF m.reply_count > 0 THEN
+        m.reply_count := m.reply_count - (
+            SELECT count(*) FROM relay_replies_between(m.tenant_id, m.id, NULL, NULL) reply
+            JOIN erasures e ON e.tenant_id = m.tenant_id AND e.user_id = reply.sender_id
+            WHERE reply.deleted_at IS NULL);
+    END IF;
+    RETURN m;
+END $$;
+
 CREATE OR REPLACE FUNCTION relay_message_json(m messages) RETURNS text
 LANGUAGE plpgsql STABLE STRICT AS $$
 DECLARE
     mentioned text[] := '{}';
+    sender record;
 BEGIN
+    SELECT external_id, EXISTS (SELECT FROM erasures WHERE tenant_id = m.tenant_id) AS is_erasing
+    INTO sender FROM users WHERE tenant_id = m.tenant_id AND id = m.sender_id;
+    IF sender.is_erasing THEN
+        m := relay_as_scrubbed(m);
+    END IF;
     -- A subquery in the expression below would slow it for every message.
     IF m.mentions IS NOT NULL THEN
         mentioned := array_remove(
@@ -29,7 +70,7 @@ BEGIN
     END IF;
     RETURN json_build_object(
         'id', m.id, 'clientId', m.client_id, 'conversationId', m.conversation_id,
-        'senderId', relay_user_id(m.tenant_id, m.sender_id), 'body', m.body,
+        'senderId', sender.external_id, 'body', m.body,
         'createdAt', relay_time(m.created_at), 'readAt', relay_time(m.read_at),
         'editedAt', relay_time(m.edited_at), 'deletedAt', relay_time(m.deleted_at),
         'replyTo', m.reply_to, 'replyCount', m.reply_count, 'mentions', mentioned,

@@ -1,0 +1,191 @@
+"""One tenant as one moment of it, in a zip file."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+import msgspec
+from sqlalchemy import Connection, select, text
+
+from ..core.errors import SetupError
+from ..core.metadata import unpack_metadata
+from ..core.names import LOWEST_ID
+from ..core.progress import Progress
+from ..core.records import (
+    FORMAT,
+    MANIFEST,
+    VERSION,
+    AttachmentRecord,
+    ConversationRecord,
+    Counts,
+    Manifest,
+    MemberRecord,
+    MessageRecord,
+    Record,
+    TenantRecord,
+    UserRecord,
+    as_lines,
+    users_of,
+)
+from ..core.shapes import now
+from ..infra.database import database, transaction
+from ..infra.storage import storage, write_to
+from ..models.erasures import ErasureRow
+from ..queries import attachments, events, records, segments, tenants
+from . import scrub
+from .leases import Lease
+
+R = TypeVar("R", bound=Record)
+
+# The rest of a tenant's tables, and why an export does without them.
+LEFT_OUT = {
+    "credentials": "secret",
+    "identity_providers": "a credential",
+    "webhooks": "their secrets would change, and two Relays would deliver to one endpoint",
+    "unread_scans": "goes with the webhooks",
+    "idempotency_keys": "kept for a day",
+    "events": "an imported tenant starts a new log",
+    "erasures": "finished before an export starts",
+    "leases": "work in hand",
+    "search_backlog": "made from the messages",
+    "search_entries": "made from the messages",
+}
+
+_USERS = """
+    SELECT external_id AS id, kind, created_at, name, disabled, metadata, erased_at, erased_id_hash
+    FROM users WHERE tenant_id = :tenant ORDER BY external_id
+"""
+_CONVERSATIONS = """
+    SELECT id, kind, created_at, title, slug, metadata, array_remove(ARRAY[
+        relay_user_id(tenant_id, low_user_id), relay_user_id(tenant_id, high_user_id)
+    ], NULL) AS participant_ids
+    FROM conversations WHERE tenant_id = :tenant AND deleted_at IS NULL ORDER BY id
+"""
+_MEMBERS = """
+    SELECT conversation_id, relay_user_id(tenant_id, user_id) AS user_id, role, joined_at,
+        joined_event_id, last_read_message_id
+    FROM conversation_members WHERE tenant_id = :tenant ORDER BY conversation_id
+"""
+_ATTACHMENTS = """
+    SELECT id, conversation_id, message_id, relay_user_id(tenant_id, uploader_id) AS uploader_id,
+        name, size, content_type, created_at
+    FROM attachments WHERE tenant_id = :tenant AND message_id IS NOT NULL AND NOT is_discarded
+    AND relay_resolve(tenant_id, NULL, 'id', CAST(conversation_id AS text)) IS NOT NULL ORDER BY id
+"""
+
+
+def export(lease: Lease, location: str, progress: Progress) -> None:
+    """Nothing appears at `location` until all of it is there."""
+    with write_to(location) as file, ZipFile(file, "w", ZIP_DEFLATED) as zip_file:
+        with _snapshot(lease) as connection:
+            _write(_Source(lease, connection), zip_file, progress)
+        lease.check()
+
+
+class _Source:
+    def __init__(self, lease: Lease, connection: Connection) -> None:
+        self.lease = lease
+        self.tenant_id = lease.tenant_id
+        self.connection = connection
+
+    def rows(self, query: str, shape: type[R]) -> Iterator[list[R]]:
+        declare = text(f"DECLARE exported NO SCROLL CURSOR FOR {query}")
+        self.connection.execute(declare, {"tenant": self.tenant_id})
+        fetch = text(f"FETCH {records.BATCH_SIZE} FROM exported")
+        while rows := self.connection.execute(fetch).all():
+            yield [shape(**_fields(row._asdict())) for row in rows]
+        self.connection.exec_driver_sql("CLOSE exported")
+
+    def messages(self) -> Iterator[list[MessageRecord]]:
+        for batch in self._stored_messages():
+            names = records.user_names(self.connection, self.tenant_id, users_of(batch))
+            for record in batch:
+                record.rename_users(names)
+            yield batch
+
+    def _stored_messages(self) -> Iterator[list[MessageRecord]]:
+        connection, tenant_id, after = self.connection, self.tenant_id, LOWEST_ID
+        for segment in segments.find(tenant_id):
+            yield records.surviving(connection, tenant_id, segments.read(segment))
+        while page := records.page(connection, tenant_id, after):
+            batch = records.read(connection, tenant_id, [entry.id for entry in page])
+            yield records.in_undeleted_conversations(connection, tenant_id, batch)
+            after = page[-1].id
+
+
+@contextmanager
+def _snapshot(lease: Lease) -> Iterator[Connection]:
+    """One in which no erased user's text is left."""
+    unscrubbed = select(ErasureRow.user_id).filter_by(tenant_id=lease.tenant_id)
+    while True:
+        scrub.finish(lease)
+        with (
+            # A command runs no hub, and the pool may have only one other connection.
+            database.connect("hub", deadline=None) as connection,
+            transaction(connection, "ISOLATION LEVEL REPEATABLE READ READ ONLY", is_long=True),
+        ):
+            if connection.scalar(unscrubbed) is None:
+                yield connection
+                return
+
+
+def _write(source: _Source, zip_file: ZipFile, progress: Progress) -> None:
+    counts = dict.fromkeys(Counts.__struct_fields__, 0)
+    for name, batches in (
+        ("users", source.rows(_USERS, UserRecord)),
+        ("conversations", source.rows(_CONVERSATIONS, ConversationRecord)),
+        ("members", source.rows(_MEMBERS, MemberRecord)),
+        ("messages", source.messages()),
+        ("attachments", source.rows(_ATTACHMENTS, AttachmentRecord)),
+    ):
+        progress(name, 0)
+        with zip_file.open(_entry(f"{name}.jsonl", ZIP_DEFLATED), "w", force_zip64=True) as lines:
+            for batch in batches:
+                source.lease.check()
+                lines.write(as_lines(batch))
+                counts[name] += len(batch)
+                progress(name, len(batch))
+    for files in source.rows(_ATTACHMENTS, AttachmentRecord):
+        for attachment in files:
+            source.lease.check()
+            _copy(source, attachment, zip_file)
+            progress("files", 1)
+    tenant = tenants.by_id(source.connection, source.tenant_id)
+    manifest = Manifest(
+        format=FORMAT,
+        version=VERSION,
+        exported_at=now(),
+        cursor=events.head(source.connection, source.tenant_id),
+        tenant=TenantRecord(**{f: getattr(tenant, f) for f in TenantRecord.__struct_fields__}),
+        counts=Counts(**counts),
+    )
+    zip_file.writestr(MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)))
+
+
+def _copy(source: _Source, attachment: AttachmentRecord, zip_file: ZipFile) -> None:
+    """The file is still there, since none is deleted while its tenant is being exported."""
+    key, entry = attachments.key(source.tenant_id, attachment.id), _entry(f"files/{attachment.id}")
+    entry.file_size = attachment.size
+    try:
+        with storage().open(key) as file, zip_file.open(entry, "w") as copy:
+            shutil.copyfileobj(file, copy)
+    except FileNotFoundError:
+        raise SetupError(
+            f"The file {key} is missing. Check RELAY_STORAGE_URL. If the file is lost, delete "
+            f"its message, {attachment.message_id}."
+        ) from None
+    source.connection.exec_driver_sql("SELECT")  # Postgres ends a snapshot that lies idle
+
+
+def _entry(name: str, compression: int = 0) -> ZipInfo:
+    entry = ZipInfo(name, now().timetuple()[:6])
+    entry.compress_type = compression
+    return entry
+
+
+def _fields(row: dict[str, Any]) -> dict[str, Any]:
+    if "metadata" in row:
+        row["metadata"] = unpack_metadata(row["metadata"])
+    return row

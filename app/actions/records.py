@@ -1,0 +1,121 @@
+"""Whole batches of messages into the tables and out of them. Neither logs an event."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, text
+
+from ..core.metadata import pack_metadata
+from ..core.records import MessageRecord
+from ..queries.records import among
+
+# While a table fills faster than its statistics, each check of a foreign key could scan it.
+_PROBE_ONLY = "SET LOCAL enable_seqscan = off; SET LOCAL jit = off"
+_KEY_HOLDERS = text("""
+    SELECT m.* FROM json_to_recordset(:keys) AS wanted (sender uuid, key text), LATERAL (
+        SELECT sender_id, client_id, id FROM messages
+        WHERE tenant_id = :tenant AND sender_id = sender AND client_id = key LIMIT 1) m
+""")
+_SET_KEY = text("UPDATE messages SET client_id = :key WHERE tenant_id = :tenant AND id = :id")
+# A root's `reply_count` is of the replies that are in the table.
+_REPLY_COUNTS = text("""
+    SELECT root, count FROM unnest(CAST(:ids AS uuid[])) AS root, LATERAL (
+        SELECT count(*) FROM relay_replies_between(:tenant, root, NULL, NULL)
+        WHERE deleted_at IS NULL) replies
+    WHERE count > 0
+""")
+_MOVE_REPLY_COUNTS = text("""
+    UPDATE messages SET reply_count = reply_count + :step * cardinality(
+        array_positions(CAST(:ids AS uuid[]), id))
+    WHERE tenant_id = :tenant AND id = ANY(CAST(:ids AS uuid[]))
+""")
+_DELETE = text("""
+    DELETE FROM messages WHERE tenant_id = :tenant AND id = ANY(CAST(:ids AS uuid[]))
+    RETURNING CASE WHEN deleted_at IS NULL THEN reply_to END
+""")
+
+
+def put_in(connection: Connection, tenant_id: str, records: Sequence[MessageRecord]) -> None:
+    """Runs in the caller's transaction. Batches may come in any order."""
+    connection.exec_driver_sql(_PROBE_ONLY)
+    _settle_keys(connection, tenant_id, records)
+    ids = [record.id for record in records]
+    counts: dict[str, int] = dict(connection.execute(_REPLY_COUNTS, among(tenant_id, ids)).all())
+    rows = [_row(record, counts.get(record.id, 0)) for record in records]
+    insert_rows(connection, tenant_id, "messages", rows)
+    roots = [record.reply_to for record in records if record.reply_to and not record.deleted_at]
+    connection.execute(_MOVE_REPLY_COUNTS, {**among(tenant_id, roots), "step": 1})
+    reactions = [
+        {"message_id": record.id, "user_id": user_id, "emoji": emoji}
+        for record in records
+        for emoji, user_ids in record.reactions.items()
+        for user_id in user_ids
+    ]
+    insert_rows(connection, tenant_id, "reactions", reactions)
+    mentions = [
+        {"message_id": record.id, "user_id": user_id, "conversation_id": record.conversation_id}
+        for record in records
+        for user_id in record.mentions
+        if user_id != record.sender_id
+    ]
+    insert_rows(connection, tenant_id, "mentions", mentions)
+
+
+def take_out(connection: Connection, tenant_id: str, ids: Collection[str]) -> None:
+    """Their attachments stay."""
+    connection.exec_driver_sql(_PROBE_ONLY)
+    roots = list(filter(None, connection.scalars(_DELETE, among(tenant_id, ids))))
+    connection.execute(_MOVE_REPLY_COUNTS, {**among(tenant_id, roots), "step": -1})
+
+
+def insert_rows(
+    connection: Connection, tenant_id: str, table: str, rows: Sequence[dict[str, Any]]
+) -> None:
+    """One statement with one parameter, since COPY does not work under gevent."""
+    if rows:
+        columns = ", ".join(rows[0])
+        statement = text(f"""
+            INSERT INTO {table} (tenant_id, {columns})
+            SELECT :tenant, {columns} FROM json_populate_recordset(CAST(NULL AS {table}), :rows)
+        """)  # noqa: S608
+        connection.execute(statement, {"tenant": tenant_id, "rows": _json(rows)})
+
+
+def as_bytea(value: bytes | None) -> str | None:
+    return None if value is None else "\\x" + value.hex()
+
+
+def _settle_keys(connection: Connection, tenant_id: str, records: Sequence[MessageRecord]) -> None:
+    """A key is free while its message is archived. Of several uses, the newest keeps it."""
+    keys = _json([{"sender": record.sender_id, "key": record.client_id} for record in records])
+    stored = connection.execute(_KEY_HOLDERS, {"tenant": tenant_id, "keys": keys}).all()
+    newest = {(sender, key): id_ for sender, key, id_ in stored}
+    for record in records:
+        key = record.sender_id, record.client_id
+        newest[key] = max(record.id, newest.get(key, ""))
+    for sender, client_id, id_ in stored:
+        if newest[sender, client_id] != id_:
+            connection.execute(_SET_KEY, {"tenant": tenant_id, "id": id_, "key": _spare_key(id_)})
+    for record in records:
+        if newest[record.sender_id, record.client_id] != record.id:
+            record.client_id = _spare_key(record.id)
+
+
+def _spare_key(message_id: str) -> str:
+    return f"restored:{message_id}"
+
+
+def _row(record: MessageRecord, reply_count: int) -> dict[str, Any]:
+    return msgspec.structs.asdict(record) | {
+        "reply_count": reply_count,
+        "mentions": record.mentions or None,
+        "reactions": {emoji: len(users) for emoji, users in record.reactions.items()} or None,
+        "attachment_ids": record.attachment_ids or None,
+        "metadata": pack_metadata(record.metadata),
+        "request_hash": as_bytea(record.request_hash),
+    }
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

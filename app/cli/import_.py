@@ -1,0 +1,15 @@
+import click
+
+from ..actions import imports
+from ..infra import export_file
+from .deployment import connected, print_json
+from .tally import Tally
+
+
+@click.command("import")
+@click.argument("file")
+@click.option("--slug", help="Another slug than the one in the file.")
+def import_(file: str, slug: str | None) -> None:
+    """Create a tenant from an export, and print its new API key and signing secret."""
+    with connected(), export_file.opened(file) as export:
+        print_json(imports.import_(export, slug, Tally().add))

@@ -1,0 +1,25 @@
+import click
+
+from ..actions import archives, leases
+from ..core.actors import AdminActor
+from ..queries import tenants
+from .deployment import connected, print_json
+from .tally import Tally, dry_run_option
+
+
+@click.command()
+@click.argument("slug")
+@dry_run_option
+def restore(slug: str, dry_run: bool) -> None:
+    """Bring a tenant's archived messages back. It is safe to stop, and to run again."""
+    tally = Tally("messages")
+    with connected():
+        tenant = tenants.get(AdminActor(), slug)
+        if dry_run:
+            archives.rehearse_restore(tenant.id, tally.add)
+        else:
+            with leases.holding(tenant.id, "restore", tally.waiting_for) as lease:
+                archives.restore(lease, tally.add)
+    if tenant.archive_after_days:
+        click.echo("The tenant's `archiveAfterDays` will archive them again.", err=True)
+    print_json(tally.counts)

@@ -1,0 +1,20 @@
+from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy.orm import Mapped, mapped_column
+
+from .base import ID, Id, Key, Model, TenantKey
+
+
+class ErasureRow(Model):
+    """A user who is hidden and not yet scrubbed."""
+
+    __tablename__ = "erasures"
+
+    tenant_id: Mapped[TenantKey]
+    user_id: Mapped[Key]
+    # What the API called them. In events after `event_id`, their `user:deleted`, it is another's.
+    former_id: Mapped[str]
+    event_id: Mapped[Id]
+    # The log is clean up to here.
+    scrubbed_through: Mapped[Id]
+    # The groups that they left without an owner.
+    owned: Mapped[list[str]] = mapped_column(ARRAY(ID))

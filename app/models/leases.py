@@ -1,0 +1,16 @@
+from datetime import datetime
+
+from sqlalchemy.orm import Mapped
+
+from .base import Id, Model, TenantKey
+
+
+class LeaseRow(Model):
+    """Who is doing long work on a tenant. A session's advisory lock would not survive PgBouncer."""
+
+    __tablename__ = "leases"
+
+    tenant_id: Mapped[TenantKey]
+    holder: Mapped[Id]
+    purpose: Mapped[str]
+    expires_at: Mapped[datetime]

@@ -1,0 +1,30 @@
+from datetime import datetime
+
+from sqlalchemy import CheckConstraint, Index, text
+from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy.orm import Mapped, mapped_column
+
+from .base import ID, Id, Key, Model, TenantKey
+
+
+class SegmentRow(Model):
+    """One file of the archive. The row comes before the file and goes after it."""
+
+    __tablename__ = "segments"
+    __table_args__ = (
+        CheckConstraint("state IN ('live', 'stale', 'loose')"),
+        Index("segments_to_tidy", "tenant_id", postgresql_where=text("state <> 'live'")),
+    )
+
+    tenant_id: Mapped[TenantKey]
+    id: Mapped[Key]
+    # live: the only copy of its messages. stale: that too, but some of it has to go.
+    # loose: not yet or no longer part of the archive, so its file may be deleted.
+    state: Mapped[str]
+    digest: Mapped[bytes]
+    message_count: Mapped[int]
+    first_message_id: Mapped[Id]
+    # These say which files a deletion has to rewrite.
+    oldest_at: Mapped[datetime]
+    user_ids: Mapped[list[str]] = mapped_column(ARRAY(ID))
+    conversation_ids: Mapped[list[str]] = mapped_column(ARRAY(ID))
