@@ -10,7 +10,7 @@ from contextlib import ExitStack
 
 from ..rig.deployment import deployed
 from ..speed.servers import Relay
-from . import endurance, feeds, reads, search
+from . import data, endurance, feeds, reads, search
 
 BENCHMARKS = {
     benchmark.__name__.replace("_", "-"): benchmark
@@ -23,6 +23,8 @@ BENCHMARKS = {
         feeds.presence_delays,
         reads.large_tenant,
         search.search,
+        data.data_100k,
+        data.data_1m,
         endurance.reconnect_storm,
         endurance.soak,
     )
