@@ -19,6 +19,7 @@ BATCH_SIZE = Histogram(
     buckets=(1, 2, 5, 10, 20, 50, 100, 200),
 )
 GAP_REPAIRS = Counter("relay_gap_repairs", "Times a hub had to get events from Postgres.")
+REPLAY_PAGES = Counter("relay_replay_pages", "Pages that feeds had to read from Postgres.")
 POOL_WAIT_SECONDS = Histogram(
     "relay_pool_wait_seconds", "Waiting for a Postgres connection.", ["lane"], buckets=_SECONDS
 )

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from ..core.actors import UserActor
 from ..core.cursors import FeedCursor
 from ..core.events import Event
+from ..infra.metrics import REPLAY_PAGES
 from ..queries import events
 from . import presence_changes
 from .audience import Reader
@@ -36,6 +37,7 @@ class UserFeed(Feed):
         if self._go_live():
             return
         page = events.replay(self.actor, self._event_id)
+        REPLAY_PAGES.inc()
         self.start = self.start or page.cursor
         if self.close_reason:
             return

@@ -1,7 +1,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, func, or_, select, text
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, or_, select, text
 
 from ..core.actors import Actor, BackendActor, UserActor
 from ..core.credentials import CredentialKind, hash_secret
@@ -10,6 +10,13 @@ from ..models.credentials import CredentialRow
 
 IS_CURRENT = or_(CredentialRow.expires_at.is_(None), CredentialRow.expires_at > func.now())
 
+_CURRENT = select(CredentialRow).where(CredentialRow.id == bindparam("id"), IS_CURRENT)
+_OF_KIND = (
+    select(CredentialRow)
+    .where(CredentialRow.tenant_id == bindparam("tenant"), CredentialRow.kind == bindparam("kind"))
+    .where(IS_CURRENT)
+    .order_by(CredentialRow.created_at.desc())
+)
 _ENDED = text("""
     SELECT id FROM unnest(CAST(:tenants AS uuid[])) AS held (id) WHERE NOT EXISTS (
         SELECT FROM tenants t WHERE t.id = held.id AND t.deleted_at IS NULL AND NOT t.disabled)
@@ -32,17 +39,12 @@ def by_secret(
 
 
 def current(connection: Connection, credential_id: str) -> Row[Any] | None:
-    return _first(connection, CredentialRow.id == credential_id, IS_CURRENT)
+    return connection.execute(_CURRENT, {"id": credential_id}).first()
 
 
 def current_of_kind(connection: Connection, tenant_id: str, kind: CredentialKind) -> list[Row[Any]]:
     """Newest first."""
-    statement = (
-        select(CredentialRow)
-        .where(CredentialRow.tenant_id == tenant_id, CredentialRow.kind == kind, IS_CURRENT)
-        .order_by(CredentialRow.created_at.desc())
-    )
-    return list(connection.execute(statement))
+    return list(connection.execute(_OF_KIND, {"tenant": tenant_id, "kind": kind}))
 
 
 def ended(actors: Collection[Actor]) -> set[str]:

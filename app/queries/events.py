@@ -37,12 +37,12 @@ _EVERYONES = text(f"""
 # A union of index ranges: an OR would read the whole log for a quiet user.
 _ONE_USERS = text(f"""
     SELECT {_COLUMNS} FROM (
-        (SELECT theirs.* FROM conversation_members m, LATERAL (
-            SELECT * FROM relay_events_after(:tenant, m.conversation_id, :after, m.joined_event_id)
+        (SELECT theirs.id FROM conversation_members m, LATERAL (
+            SELECT id FROM relay_events_after(:tenant, m.conversation_id, :after, m.joined_event_id)
             ORDER BY conversation_id, id LIMIT :limit
          ) theirs WHERE m.tenant_id = :tenant AND m.user_id = :user)
         UNION ALL
-        (SELECT * FROM events WHERE tenant_id = :tenant AND to_user = :user AND id > :after
+        (SELECT id FROM events WHERE tenant_id = :tenant AND to_user = :user AND id > :after
          ORDER BY id LIMIT :limit)
         UNION ALL
         (SELECT * FROM events WHERE tenant_id = :tenant AND to_user = '{EVERYONE}' AND id > :after
@@ -51,7 +51,9 @@ _ONE_USERS = text(f"""
              WHERE tenant_id = :tenant AND user_id = :user))
          ORDER BY id LIMIT :limit)
         ORDER BY id LIMIT :limit
-    ) e {_WITH_MESSAGE} ORDER BY id
+    ) chosen, LATERAL (
+        SELECT * FROM events WHERE tenant_id = :tenant AND id = chosen.id LIMIT 1
+    ) e {_WITH_MESSAGE} ORDER BY chosen.id
 """)  # noqa: S608
 # The page's last row comes too, wanted or not, so that the reader can move past the others.
 _BACKENDS = text(f"""

@@ -1,6 +1,6 @@
 from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, bindparam, select
 
 from ..core.actors import AdminActor, BackendActor
 from ..core.cursors import cut_page, pack_cursor, unpack_cursor
@@ -12,17 +12,20 @@ from ..infra.database import database
 from ..models.tenants import TenantRow
 
 _TENANTS = select(TenantRow).where(TenantRow.deleted_at.is_(None))
+# Built once, since building a statement costs more than running it and each new token needs one.
+_BY_SLUG = _TENANTS.where(TenantRow.slug == bindparam("slug"))
+_BY_ID = _TENANTS.where(TenantRow.id == bindparam("id"))
 
 
 def find(connection: Connection, slug: str) -> Tenant | None:
     if not is_slug(slug):
         return None
-    row = connection.execute(_TENANTS.where(TenantRow.slug == slug)).first()
+    row = connection.execute(_BY_SLUG, {"slug": slug}).first()
     return _shape(row) if row else None
 
 
 def by_id(connection: Connection, tenant_id: str) -> Tenant:
-    row = connection.execute(_TENANTS.where(TenantRow.id == tenant_id)).first()
+    row = connection.execute(_BY_ID, {"id": tenant_id}).first()
     if row is None:
         raise gone()
     return _shape(row)

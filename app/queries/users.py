@@ -4,7 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, Row, Select, and_, func, or_, select
+from sqlalchemy import (
+    ARRAY,
+    Connection,
+    Row,
+    Select,
+    Text,
+    and_,
+    any_,
+    bindparam,
+    func,
+    or_,
+    select,
+)
 from sqlalchemy.orm import aliased
 
 from ..core.actors import BackendActor, OperatorActor, TenantActor, UserActor
@@ -19,10 +31,15 @@ from ..models.members import MemberRow
 from ..models.users import UserRow
 from . import inbox, operators, tenants
 
+_NAMED = select(UserRow).where(
+    UserRow.tenant_id == bindparam("tenant"),
+    UserRow.external_id == any_(bindparam("ids", type_=ARRAY(Text))),
+)
+
 
 def find(connection: Connection, tenant_id: str, user_ids: Sequence[str]) -> dict[str, Row[Any]]:
     """The rows of those of these users who exist, by the id that the API shows."""
-    rows = connection.execute(_of(tenant_id).where(UserRow.external_id.in_(user_ids)))
+    rows = connection.execute(_NAMED, {"tenant": tenant_id, "ids": list(user_ids)})
     return {row.external_id: row for row in rows}
 
 

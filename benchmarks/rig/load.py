@@ -118,10 +118,12 @@ class Senders:
         self.sent_at: dict[int, float] = {}
         self.latencies: list[float] = []
         self.running = len(requests)
-        for own in requests:
-            self._start(load, own, gap)
+        for index, own in enumerate(requests):
+            self._start(load, own, gap, delay=gap * index / len(requests))
 
-    def _start(self, load: Load, requests: Iterator[tuple[int, bytes]], gap: float) -> None:
+    def _start(
+        self, load: Load, requests: Iterator[tuple[int, bytes]], gap: float, delay: float
+    ) -> None:
         started = 0.0
 
         def send() -> None:
@@ -143,7 +145,7 @@ class Senders:
                 send()
 
         exchange = Exchange(load, on_reply)
-        load.later(0, send)
+        load.later(delay, send)
 
 
 class Reader:

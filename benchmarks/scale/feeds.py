@@ -46,11 +46,11 @@ def polls(relay: Relay) -> Iterator[str]:
         readers = ramp_up(
             load, range(MEMBERS), lambda user: PollReader(load, credentials(relay.tenant, user))
         )
-        for pace, count, gap in (("1 message", 20, 1.0), ("10 messages", 100, 0.1)):
+        for pace, senders in (("1 message", 1), ("10 messages", 10)):
             warm_up(relay, load, readers)
             load.marks = 0
             replays = _replays(relay)
-            figures = broadcast(relay, load, readers, count=count, senders=1, gap=gap)
+            figures = broadcast(relay, load, readers, count=15 * senders, senders=senders, gap=1)
             yield (
                 f"1,000 long-polls, {pace} a second: {figures['rate']:,.0f} deliveries a second, "
                 f"p99 {figures['p99']:.0f} ms, {figures['cpu']:.0f} µs each, "
@@ -157,5 +157,5 @@ def _replays(relay: Relay) -> float:
         sample.value
         for family_ in families
         for sample in family_.samples
-        if sample.name == "relay_pool_wait_seconds_count" and sample.labels["lane"] == "bulk"
+        if sample.name == "relay_replay_pages_total"
     )

@@ -20,10 +20,6 @@ BEGIN
     IF head IS NULL OR locked.is_disabled THEN
         RETURN NULL;
     END IF;
-    -- Until a new table is first analysed, nothing else would replace the plans made for it empty.
-    IF random() * 500 < json_array_length(batch) THEN
-        DISCARD PLANS;
-    END IF;
 
     FOR item IN SELECT * FROM json_to_recordset(batch) AS sent (
         sender uuid, ref_kind text, ref text, client_id text, request_hash bytea, body text,
