@@ -8,6 +8,7 @@ COPY migrations migrations
 COPY templates templates
 COPY app app
 
+RUN install --directory --owner nobody /var/lib/relay
 USER nobody
 EXPOSE 8000
 HEALTHCHECK CMD ["python", "-c", "import os, urllib.request; urllib.request.urlopen(f'http://127.0.0.1:{os.environ.get(\"PORT\", 8000)}/healthz')"]

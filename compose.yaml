@@ -6,6 +6,8 @@ x-relay: &relay
     REDIS_URL: redis://redis
     SECRET_KEY: ${SECRET_KEY:?set it in .env}
     RELAY_ADMIN_KEY: ${RELAY_ADMIN_KEY:-}
+    RELAY_STORAGE_URL: file:///var/lib/relay
+  volumes: ["files:/var/lib/relay"]
 
 services:
   release:
@@ -41,4 +43,5 @@ services:
     restart: unless-stopped
 
 volumes:
+  files:
   postgres:
