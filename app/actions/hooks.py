@@ -1,17 +1,16 @@
 """Incoming hooks. Each posts as a bot of its own, which is a member like any other."""
 
 import secrets
-from contextlib import suppress
 
 from msgspec.structs import asdict
 
-from ..core.actors import BackendActor, TenantActor
+from ..core.actors import TenantActor
 from ..core.credentials import CredentialKind
-from ..core.errors import NotFound
 from ..core.hooks import HookWithUrl, NewHook
 from ..core.names import ConversationRef
 from ..core.shapes import Created
 from ..queries import hooks
+from ..queries.members import find as find_member
 from . import credentials, members, users
 from .idempotency import Attempt
 from .log import changing
@@ -47,6 +46,5 @@ def remove(actor: TenantActor, ref: ConversationRef, hook_id: str) -> None:
         group_id = hooks.managed_group(change.connection, actor, ref)
         hook = hooks.by_id(change.connection, actor.tenant_id, group_id, hook_id)
         credentials.revoke(change, hook.id)
-    backend = BackendActor(tenant_id=actor.tenant_id, tenant_slug=actor.tenant_slug)
-    with suppress(NotFound):  # someone has removed it already
-        members.remove(backend, ConversationRef("id", group_id), hook.user_id)
+        if bot := find_member(change.connection, actor.tenant_id, group_id, hook.user_id):
+            members.put_out(change, group_id, bot)

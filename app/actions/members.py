@@ -51,15 +51,18 @@ def remove(actor: TenantActor, ref: ConversationRef, user_id: str) -> None:
             group = _as_group(conversations.enter(change.connection, actor, ref))
         else:
             group = _as_group(manage(change, actor, ref))
-        member = _member(change, group, user_id)
-        leaver = member.user_id
-        change.connection.execute(
-            delete(MemberRow).where(_of(change, group.id), MemberRow.user_id == leaver)
-        )
-        data = {"conversationId": group.id, "userId": user_id}
-        change.append("member:removed", data, group.id, to_user=leaver, leaves=[leaver])
-        if member.role == "owner":
-            find_owner(change, group.id)
+        put_out(change, group.id, _member(change, group, user_id))
+
+
+def put_out(change: Change, group_id: str, member: Row[Any]) -> None:
+    leaver = member.user_id
+    change.connection.execute(
+        delete(MemberRow).where(_of(change, group_id), MemberRow.user_id == leaver)
+    )
+    data = {"conversationId": group_id, "userId": member.external_id}
+    change.append("member:removed", data, group_id, to_user=leaver, leaves=[leaver])
+    if member.role == "owner":
+        find_owner(change, group_id)
 
 
 def manage(change: Change, actor: TenantActor, ref: ConversationRef) -> Standing:

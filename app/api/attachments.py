@@ -32,7 +32,7 @@ def upload_attachment(
     """
     with _discreetly():
         destination = attachments.destination(actor, conversation)
-        with uploads.received(request, actor.id, query.name) as upload:
+        with uploads.received(request, actor, query.name) as upload:
             return attachments.add(actor, destination, upload, key)
 
 
@@ -45,8 +45,7 @@ def get_attachment(actor: TenantActor, attachment_id: str) -> Response:
     """Download a file."""
     with _discreetly():
         attachment, file = stored.fetch(actor, attachment_id)
-    caller = actor.id if isinstance(actor, UserActor) else actor.tenant_id
-    return downloads.respond(request, caller, attachment, file)
+    return downloads.respond(request, actor, attachment, file)
 
 
 @contextmanager

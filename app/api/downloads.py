@@ -11,6 +11,7 @@ import gevent
 from flask import Request, Response
 from werkzeug.wsgi import FileWrapper
 
+from ..core.actors import TenantActor
 from ..core.attachments import ANY_BYTES, Attachment
 from .transfers import Places
 
@@ -22,7 +23,9 @@ _STALLED_SECONDS = 60
 _places = Places("downloads", for_a_caller=50, in_all=200)
 
 
-def respond(request: Request, caller: str, attachment: Attachment, file: IO[bytes]) -> Response:
+def respond(
+    request: Request, actor: TenantActor, attachment: Attachment, file: IO[bytes]
+) -> Response:
     response = Response(
         FileWrapper(file, _PIECE_BYTES),
         content_type=attachment.content_type,
@@ -35,7 +38,7 @@ def respond(request: Request, caller: str, attachment: Attachment, file: IO[byte
     response.make_conditional(request, accept_ranges=True, complete_length=attachment.size)
     response.response = _while_it_is_read(response.iter_encoded())
     until_sent = ExitStack()
-    until_sent.enter_context(_places.one_for(caller))
+    until_sent.enter_context(_places.one_for(actor))
     response.call_on_close(until_sent.close)
     return response
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ..core.actors import TenantActor, UserActor
 from ..core.errors import RateLimited, Unavailable
 
 
@@ -13,20 +14,25 @@ class Places:
         self._for_a_caller = for_a_caller
         self._in_all = in_all
         self._taken: Counter[str] = Counter()
+        self._by_tenant: Counter[str] = Counter()
 
     @contextmanager
-    def one_for(self, caller: str) -> Iterator[None]:
+    def one_for(self, actor: TenantActor) -> Iterator[None]:
+        tenant_id = actor.tenant_id
+        caller = actor.id if isinstance(actor, UserActor) else tenant_id
         if self._taken[caller] >= self._for_a_caller:
             raise RateLimited(
                 f"You have {self._for_a_caller} {self._noun} under way. Wait for one to end.",
                 retry_after=1,
             )
-        if self._taken.total() >= self._in_all:
+        # The last fifth is for tenants that have few, so that one tenant cannot shut out the rest.
+        is_many = self._by_tenant[tenant_id] >= self._in_all // 10
+        if self._taken.total() >= (self._in_all * 4 // 5 if is_many else self._in_all):
             raise Unavailable(f"Too many {self._noun} are under way. Try again shortly.")
         self._taken[caller] += 1
+        self._by_tenant[tenant_id] += 1
         try:
             yield
         finally:
-            self._taken[caller] -= 1
-            if not self._taken[caller]:
-                del self._taken[caller]
+            self._taken -= Counter([caller])  # which drops a count that reaches zero
+            self._by_tenant -= Counter([tenant_id])

@@ -12,6 +12,7 @@ from werkzeug.exceptions import RequestEntityTooLarge
 from werkzeug.sansio import multipart
 
 from ..actions.attachments import Upload
+from ..core.actors import UserActor
 from ..core.attachments import file_name
 from ..core.errors import InvalidPayload, PayloadTooLarge, Unavailable
 from ..infra.environment import settings
@@ -28,11 +29,11 @@ _places = Places("uploads", for_a_caller=20, in_all=100)
 
 
 @contextmanager
-def received(request: Request, uploader_id: str, name: str) -> Iterator[Upload]:
+def received(request: Request, actor: UserActor, name: str) -> Iterator[Upload]:
     limit = settings().max_attachment_mb * 1024 * 1024
     if request.headers.get("Content-Encoding", "identity").lower() != "identity":
         raise InvalidPayload("The request has a Content-Encoding. Send the file as it is.")
-    with _places.one_for(uploader_id), tempfile.TemporaryFile() as file:
+    with _places.one_for(actor), tempfile.TemporaryFile() as file:
         if request.mimetype == "multipart/form-data":
             own_name, chunks = _file_in_form(request, limit + _FORM_OVERHEAD_BYTES)
         else:

@@ -146,6 +146,19 @@ def test_slow_uploads_hold_up_nobody_and_one_user_has_only_so_many(web, acme, ad
     assert upload(ada).status_code == 201
 
 
+def test_one_tenants_slow_uploads_leave_room_for_another(deployment, web, acme, ada, stack):
+    for number in range(5):
+        ok(acme.put(f"/conversations/general/members/u{number}"))
+        slow = upload_head(acme.user(f"u{number}"), b"Content-Length: 8") + b"Half"
+        for _ in range(20):
+            stack.enter_context(Wire(web)).send(slow)
+    other = Tenant(web.url, deployment.admin_key)
+    other.group("general", "zed")
+
+    wait_for(lambda: upload(ada).status_code == 503)
+    assert upload(other.user("zed")).status_code == 201
+
+
 def test_one_user_has_only_so_many_downloads_and_each_gives_its_place_back(web, acme, ada):
     large, small = ok(upload(ada, bytes(LIMIT))), ok(upload(ada))
     request = head(ada, line=f"GET /v1/attachments/{large['id']} HTTP/1.1".encode())
