@@ -22,9 +22,8 @@ from .leases import Lease
 rescheduled = Event()
 
 _NOTE_ARCHIVED = text("""
-    UPDATE conversations c SET archived_until = greatest(archived_until, (
-        SELECT newest FROM unnest(CAST(:ids AS uuid[]), CAST(:times AS timestamptz[]))
-            AS noted (id, newest) WHERE noted.id = c.id))
+    UPDATE conversations SET archived_until = greatest(
+        archived_until, (CAST(:times AS timestamptz[]))[array_position(CAST(:ids AS uuid[]), id)])
     WHERE tenant_id = :tenant AND id = ANY(CAST(:ids AS uuid[]))
 """)
 _NOTE_GONE = text("""

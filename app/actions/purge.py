@@ -82,8 +82,8 @@ def attachments(tenant_id: str, which: ColumnElement[bool]) -> Iterator[None]:
 def tenant(tenant_id: str) -> Iterator[None]:
     leases.wait_until_free(tenant_id)  # its holder could still write a file, or finish an import
     with database.connect() as connection:
-        if not connection.scalar(select(TenantRow.deleted_at).filter_by(id=tenant_id)):
-            return
+        if connection.scalar(select(TenantRow.id).filter_by(id=tenant_id, deleted_at=None)):
+            return  # it was an import, which has finished
     with suppress(Unavailable):  # these expire by themselves
         yield from _passing_keys(tenant_id)
     # The text goes first, so that failing storage cannot keep it.

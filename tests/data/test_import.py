@@ -174,3 +174,15 @@ def test_an_unfinished_import_is_unseen_and_is_swept_only_once_it_is_dead(
 
     wait_for(lambda: remains() == {alive}, seconds=40)
     assert len(Caller(admin.url, slow.result()["apiKey"]).history("general")) == 7
+
+
+def test_an_import_that_was_given_up_for_dead_clears_up_after_itself(
+    original, import_, deployment, remains
+):
+    frozen = import_(zipped(original), freeze_at="before put")
+    assert frozen.freezes()
+    (tenant_id,) = remains()
+    deployment.sql("DELETE FROM tenants WHERE id = %s", tenant_id)  # as the sweeper would
+
+    assert "took over" in frozen.refusal()
+    assert not remains()
