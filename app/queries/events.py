@@ -45,7 +45,7 @@ _ONE_USERS = text(f"""
         (SELECT id FROM events WHERE tenant_id = :tenant AND to_user = :user AND id > :after
          ORDER BY id LIMIT :limit)
         UNION ALL
-        (SELECT * FROM events WHERE tenant_id = :tenant AND to_user = '{EVERYONE}' AND id > :after
+        (SELECT id FROM events WHERE tenant_id = :tenant AND to_user = '{EVERYONE}' AND id > :after
          AND (among IS NULL OR among && ARRAY(
              SELECT conversation_id FROM conversation_members
              WHERE tenant_id = :tenant AND user_id = :user))
