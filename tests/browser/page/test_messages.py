@@ -64,6 +64,9 @@ def test_a_thread_opens_from_its_root_or_a_reply_and_counts_its_replies(chat, ad
     expect(tab.message("Where to?").locator(".replies")).to_have_text("1 reply")
     tab.press("In reply to Bo Where to?")
     expect(tab.thread.locator(".body")).to_have_text(["Where to?", "The pier", DELETED])
+    ok(bo.delete(f"/messages/{root['id']}"))
+    expect(tab.thread).to_contain_text("takes no more replies")
+    expect(tab.thread.get_by_role("textbox")).to_have_count(0)
 
 
 def test_a_mention_is_completed_from_a_name_and_shown_as_one(chat, acme, ada, bo):

@@ -34,7 +34,7 @@ export function quote(onclick) {
     root &&
       h(
         "button",
-        { type: "button", title: "Open the thread", onclick },
+        { type: "button", title: root.name && "Open the thread", disabled: !root.name, onclick },
         icon("reply"),
         h("span", { class: "spoken" }, "In reply to "),
         root.name && h("bdi", { class: "name" }, root.name),

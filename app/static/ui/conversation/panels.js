@@ -1,7 +1,7 @@
 /** What opens beside a conversation, or over it where there is no room: a thread, or a search. */
 
 import { isTouch } from "../parts/device.js";
-import { h } from "../parts/dom.js";
+import { h, setText } from "../parts/dom.js";
 import { iconButton } from "../parts/icons.js";
 import { SearchView } from "../parts/search-view.js";
 import { Search } from "../state/search.js";
@@ -27,10 +27,18 @@ export function threadPanel(conversation, thread, { signal, close }) {
     onEditLast: () => timeline.editLast(() => composer.focus()),
     signal,
   });
-  const element = panel("Thread", close, timeline.element, h("footer", {}, composer.element));
+  const problem = h("p", { class: "problem" });
+  const footer = h("footer", {}, problem, composer.element);
+  const element = panel("Thread", close, timeline.element, footer);
   composer.takeDropsOn(element);
-  const focus = () => (isTouch.matches ? timeline : composer).focus();
-  return { element, focus, render: () => timeline.render() };
+  const isClosed = () => Boolean(conversation.roots.get(thread.rootId)?.deletedAt);
+  const focus = () => (isTouch.matches || isClosed() ? timeline : composer).focus();
+  const render = () => {
+    composer.element.hidden = isClosed();
+    setText(problem, isClosed() ? "A deleted message takes no more replies." : "");
+    timeline.render();
+  };
+  return { element, focus, render };
 }
 
 /**

@@ -25,7 +25,7 @@ import { summary } from "../parts/summary.js";
  * @property {Person} sender
  * @property {string} createdAt
  * @property {Text} text
- * @property {{ name: string | null, text: string } | null} quote
+ * @property {{ name: string | null, text: string } | null} quote no name if its root is archived
  * @property {Attachment[]} attachments
  * @property {import("./reactions.js").Tally[]} reactions
  * @property {number} replyCount
@@ -105,7 +105,7 @@ function unsent({ outgoing, session, me, entry }, thread) {
  * @param {Shown} message
  * @param {boolean} isInThread
  */
-function contentOf({ people, me, entry, found }, message, isInThread) {
+function contentOf({ people, me, entry, found, roots }, message, isInThread) {
   const { id, clientId, senderId, replyTo, createdAt, body, editedAt } = message;
   const { mentions = [], attachments = [], reactions = {}, myReactions = [] } = message;
   const isMine = senderId === me.id;
@@ -125,7 +125,7 @@ function contentOf({ people, me, entry, found }, message, isInThread) {
     delivery: message.delivery ?? null,
     may: {
       react: isLive,
-      reply: isLive && !isInThread,
+      reply: isLive && !isInThread && (!replyTo || roots.get(replyTo) !== null),
       edit: isLive && isMine,
       delete: isLive && (isMine || entry?.ownerId === me.id),
     },

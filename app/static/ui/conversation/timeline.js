@@ -162,10 +162,7 @@ export class Timeline {
     const { history } = this.#listing;
     if (this.#conversation.problem) return "";
     if (!history.isLoaded || history.hasOlder) return "Loading…";
-    if (this.#thread)
-      return this.#conversation.roots.get(this.#thread.rootId)
-        ? ""
-        : "Replies to an earlier message.";
+    if (this.#thread) return "";
     if (history.archivedUntil)
       return `Messages up to ${dateWithYear(new Date(history.archivedUntil))} are in the archive.`;
     return history.messages.length ? "This is the start of the conversation." : "No messages yet.";
