@@ -8,6 +8,11 @@ from benchmarks.rig.waiting import wait_for
 
 AXE = CHECKOUT / "node_modules" / "axe-core" / "axe.min.js"
 PHONE = {"viewport": {"width": 390, "height": 780}, "is_mobile": True, "has_touch": True}
+DELETED = "This message was deleted."
+
+
+def reply(user, root, body):
+    return ok(user.post("/conversations/general/messages", {"body": body, "replyTo": root["id"]}))
 
 
 def link_for(tenant, user_id):

@@ -3,13 +3,7 @@
 from playwright.sync_api import expect
 
 from benchmarks.rig.callers import ok
-from tests.browser.page.tabs import PHONE
-
-DELETED = "This message was deleted."
-
-
-def reply(user, root, body):
-    return ok(user.post("/conversations/general/messages", {"body": body, "replyTo": root["id"]}))
+from tests.browser.page.tabs import DELETED, PHONE, reply
 
 
 def test_two_people_edit_react_to_and_delete_a_message(chat, ada, bo):
