@@ -119,22 +119,22 @@ def test_a_message_that_waits_for_its_file_goes_from_behind_another_conversation
     expect(tab.composer).to_have_value("")
 
 
-def test_a_failed_upload_says_why_and_holds_its_message_back(sign_in, bo, tmp_path):
-    tab = sign_in("ada")
-    huge = tmp_path / "huge.bin"
-    huge.write_bytes(bytes(26 * 2**20))
-    tab.page.locator("input[type=file]").set_input_files(huge)
-    expect(tab.page.get_by_role("alert")).to_contain_text("25 MiB")
-    tab.press("Remove huge.bin")
+def test_a_failed_upload_says_why_and_holds_its_message_back(sign_in, new_context, bo, tmp_path):
+    cut_off = new_context()
+    cut_off.route(UPLOADS, lambda route: route.abort())
+    tab = sign_in("ada", cut_off)
 
-    tab.page.route(UPLOADS, lambda route: route.abort())
     attach(tab, notes=("text/plain", b"Notes"))
     tab.say("Here")
     expect(tab.page.get_by_role("alert")).to_have_text("Relay could not be reached.")
     assert tab.axe_findings() == []
-    tab.page.unroute(UPLOADS)
+    cut_off.unroute(UPLOADS)
     tab.press("Retry")
     tab.press("Send")
-
     expect(tab.delivery).to_have_text("Sent")
     assert [(m["body"], len(m["attachments"])) for m in bo.messages("general")] == [("Here", 1)]
+
+    huge = tmp_path / "huge.bin"
+    huge.write_bytes(bytes(26 * 2**20))
+    tab.page.locator("input[type=file]").set_input_files(huge)
+    expect(tab.page.get_by_role("alert")).to_contain_text("25 MiB")

@@ -116,20 +116,23 @@ def test_the_inbox_counts_mentions_through_edits_deletions_and_reading(sign_in, 
     expect(tab.page).to_have_title("Relay · Ada Lovelace")
 
 
-def test_the_keyboard_reaches_a_message_and_a_failed_edit_keeps_its_text(sign_in, ada, bo):
+def test_the_keyboard_reaches_a_message_and_a_failed_edit_keeps_its_text(
+    sign_in, new_context, ada, bo
+):
     ada.say("general", "Mine")
     bo.say("general", "Theirs")
-    tab = sign_in("ada")
+    cut_off = new_context()  # before it has a page, or the first request may slip through
+    cut_off.route("**/v1/messages/*", lambda route: route.abort())
+    tab = sign_in("ada", cut_off)
     keys = tab.page.keyboard
     expect(tab.bodies).to_have_count(2)
 
     for key in ("Shift+Tab", "Shift+Tab", "ArrowUp", "ArrowUp", "Tab", "Tab", "Tab", "Enter"):
         keys.press(key)
     keys.type(", all mine")
-    tab.page.route("**/v1/messages/*", lambda route: route.abort())
     keys.press("Enter")
     expect(tab.message("Mine")).to_contain_text("Relay could not be reached.")
-    tab.page.unroute("**/v1/messages/*")
+    cut_off.unroute("**/v1/messages/*")
     keys.press("Enter")
 
     expect(tab.bodies.first).to_have_text("Mine, all mine (edited)")
