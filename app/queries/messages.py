@@ -46,6 +46,7 @@ _MESSAGE = text("""
     SELECT relay_message_json(m), relay_root_reply_count(m) FROM messages m
     WHERE tenant_id = :tenant AND id = :id
 """)
+_A_REPLY = text("SELECT id FROM messages WHERE tenant_id = :tenant AND reply_to = :root LIMIT 1")
 
 
 def history(actor: TenantActor, ref: ConversationRef, query: HistoryQuery) -> MessagePage:
@@ -60,7 +61,11 @@ def history(actor: TenantActor, ref: ConversationRef, query: HistoryQuery) -> Me
 
 def replies(actor: TenantActor, message_id: str, query: HistoryQuery) -> MessagePage:
     def read(connection: Connection) -> MessagePage:
-        message, _ = enter(connection, actor, message_id)
+        # A reply stands in for its root, which may have been archived.
+        a_reply = connection.scalar(
+            _A_REPLY, {"tenant": actor.tenant_id, "root": as_uuid(message_id)}
+        )
+        message, _ = enter(connection, actor, a_reply or message_id)
         return _page(connection, actor, _THREAD, message.reply_to or message.id, query)
 
     return _from_one_snapshot(read, query)

@@ -85,8 +85,9 @@ class RelayWorker(GeventWorker):  # type: ignore[misc]
         while True:  # one idle keep-alive connection would hold the process to its last second
             gevent.sleep(_IDLE_GRACE_SECONDS)
             for client in list(self._idle):
-                with suppress(OSError):
-                    client.shutdown(socket.SHUT_RD)
+                # Through a copy, so that its reader sees an ordinary end and not gevent's error.
+                with suppress(OSError), client.dup() as copy:
+                    copy.shutdown(socket.SHUT_RD)
 
 
 def _describe(error: Exception) -> tuple[HTTPStatus, str]:

@@ -121,3 +121,12 @@ def test_real_chat_gives_the_threads_that_its_reply_links_imply(real_data, acme)
     for root, *replies in sorted(threads.values(), key=len)[-20:]:
         latest = thread(acme, history[ids[root["n"]]], limit=100)["messages"]
         assert [each["body"] for each in latest] == [line["body"] for line in replies[-100:]]
+
+
+def test_a_thread_can_be_read_after_its_root_has_left_for_the_archive(deployment, ada, cy):
+    root = ada.say("general", "Old")
+    reply = ok(ada.post("/conversations/general/messages", {"body": "New", "replyTo": root["id"]}))
+    deployment.sql("DELETE FROM messages WHERE id = %s", root["id"])
+
+    assert ok(ada.get(f"/messages/{root['id']}/replies"))["messages"] == [reply]
+    assert cy.get(f"/messages/{root['id']}/replies").status_code == 403

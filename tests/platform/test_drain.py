@@ -37,5 +37,5 @@ def test_on_sigterm_feeds_are_let_go_and_sends_in_flight_finish(deployment, acme
     assert send.result().status_code == 201
     wait_for(lambda: "Shutting down: Master" in web.log.read_text())
     assert "graceful timeout" not in web.log.read_text(), "the idle connection held the worker"
-    assert "SIGKILL" not in web.log.read_text()
+    assert '"level":"error"' not in web.log.read_text()
     assert bo.history("general") == ["In flight"]
