@@ -26,22 +26,22 @@ class _Range(NamedTuple):
     newest_first: TextClause
 
 
-def _range(parents: str, between: str, column: str) -> _Range:
-    # The join hides the parent's id from the planner, whose statistics would mislead it.
+def _range(between: str, column: str) -> _Range:
+    # The OFFSET hides the parent's id from the planner, whose statistics would mislead it.
     def statement(direction: str) -> TextClause:
         return text(f"""
-            SELECT relay_message_json(m) FROM {parents} parent, LATERAL (
+            SELECT relay_message_json(m)
+            FROM (SELECT CAST(:parent AS uuid) AS id OFFSET 0) parent, LATERAL (
                 SELECT * FROM {between}(:tenant, parent.id, :low, :high)
                 ORDER BY {column} {direction}, id {direction} LIMIT :limit
-            ) m
-            WHERE parent.tenant_id = :tenant AND parent.id = :parent ORDER BY m.id {direction}
+            ) m ORDER BY m.id {direction}
         """)  # noqa: S608
 
     return _Range(statement("ASC"), statement("DESC"))
 
 
-_CONVERSATION = _range("conversations", "relay_messages_between", "conversation_id")
-_THREAD = _range("messages", "relay_replies_between", "reply_to")
+_CONVERSATION = _range("relay_messages_between", "conversation_id")
+_THREAD = _range("relay_replies_between", "reply_to")
 _MESSAGE = text("""
     SELECT relay_message_json(m), relay_root_reply_count(m) FROM messages m
     WHERE tenant_id = :tenant AND id = :id
