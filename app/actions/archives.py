@@ -83,8 +83,9 @@ def expire(lease: Lease, days: float, progress: Progress) -> Horizon:
     reached = horizon.trim_log(lease, horizon.days_ago(days), progress)
     for batch in horizon.old_messages(lease.tenant_id, reached):
         scrub.finish(lease)
-        ids = [entry.id for entry in batch]
         with lease.changing() as change:
+            owed = horizon.still_owed(change.connection, lease.tenant_id, batch)
+            ids = [entry.id for entry in batch if entry.id not in owed]
             records.take_out(change.connection, lease.tenant_id, ids)
             discards.discard(change, AttachmentRow.message_id.in_(ids))
         progress("messages", len(ids))
@@ -99,7 +100,12 @@ def expire(lease: Lease, days: float, progress: Progress) -> Horizon:
 def _at_rest(tenant_id: str, reached: Horizon) -> Iterator[dict[str, str]]:
     """Batches of versions. A message that was edited or deleted lately stays for its event."""
     for batch in horizon.old_messages(tenant_id, reached):
-        yield {entry.id: entry.version for entry in batch if entry.changed_at < reached.cutoff}
+        logged = horizon.still_logged(tenant_id, batch, reached)
+        yield {
+            entry.id: entry.version
+            for entry in batch
+            if entry.changed_at < reached.cutoff and entry.id not in logged
+        }
 
 
 def _move(lease: Lease, versions: dict[str, str]) -> int:

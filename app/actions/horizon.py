@@ -1,6 +1,6 @@
 """What is old enough to leave, and the log's share of it.
 
-Events leave first, and a message only after its event, so a feed is told that its cursor has
+Events leave first, and a message only after its events, so a feed is told that its cursor has
 expired and never silently skips a message.
 """
 
@@ -35,6 +35,12 @@ _FIRST_OWED = text("""
 _EVENTS = text("""
     SELECT id, created_at, type FROM events
     WHERE tenant_id = :tenant AND id > :after ORDER BY id LIMIT :limit
+""")
+# Edits, deletions and unread notices: each shows its message, and has nothing to say without it.
+_LATER_EVENTS = text("""
+    SELECT message_id, max(CAST(id AS text) COLLATE "C") FROM events
+    WHERE tenant_id = :tenant AND message_id <> id AND message_id BETWEEN :first AND :last
+    GROUP BY message_id
 """)
 _IS_HEAD = text("SELECT relay_head(:tenant) = :through")
 _TRIM = text("DELETE FROM events WHERE tenant_id = :tenant AND id > :after AND id <= :through")
@@ -101,6 +107,25 @@ def old_messages(tenant_id: str, horizon: Horizon) -> Iterator[list[Entry]]:
             return
         yield old
         after = page[-1].id
+
+
+def still_logged(tenant_id: str, batch: list[Entry], horizon: Horizon) -> set[str]:
+    """Those of these messages that have an event which stays in the log."""
+    with database.connect("bulk") as connection:
+        newest = _newest_events(connection, tenant_id, batch)
+    return {id_ for id_, event_id in newest.items() if event_id > horizon.floor}
+
+
+def still_owed(connection: Connection, tenant_id: str, batch: list[Entry]) -> set[str]:
+    """Those of these messages that have an event which a webhook has still to get."""
+    owed = connection.scalar(_FIRST_OWED, {"tenant": tenant_id}) or HIGHEST_ID
+    newest = _newest_events(connection, tenant_id, batch)
+    return {id_ for id_, event_id in newest.items() if event_id >= owed}
+
+
+def _newest_events(connection: Connection, tenant_id: str, batch: list[Entry]) -> dict[str, str]:
+    span = {"tenant": tenant_id, "first": batch[0].id, "last": batch[-1].id}
+    return dict(connection.execute(_LATER_EVENTS, span).all())
 
 
 def _old_events(

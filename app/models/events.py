@@ -24,6 +24,12 @@ class EventRow(Model):
             "id",
             postgresql_where=text("to_user IS NOT NULL"),
         ),
+        Index(
+            "events_after_sending",
+            "tenant_id",
+            "message_id",
+            postgresql_where=text("message_id <> id"),
+        ),
     )
 
     tenant_id: Mapped[TenantKey]

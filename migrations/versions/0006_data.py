@@ -14,6 +14,7 @@ def upgrade() -> None:
             ADD retained_at timestamptz;
         ALTER TABLE conversations ADD archived_until timestamptz;
         ALTER TABLE events ADD among uuid[];
+        CREATE INDEX events_after_sending ON events (tenant_id, message_id) WHERE message_id <> id;
         ALTER TABLE users ADD erased_at timestamptz, ADD erased_id_hash bytea;
         CREATE UNIQUE INDEX users_by_erased_id ON users (tenant_id, erased_id_hash)
             WHERE erased_id_hash IS NOT NULL;

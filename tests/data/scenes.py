@@ -3,6 +3,7 @@
 import gzip
 import json
 import subprocess
+import uuid
 
 import pytest
 import redis
@@ -74,6 +75,17 @@ def age(storage, days):
         storage.deployment.sql(
             f"UPDATE {table} SET {changes} WHERE tenant_id = %s", storage.acme.id
         )
+
+
+def stall_a_webhook(storage, after):
+    """Makes one that is waiting to try again, and returns its id."""
+    webhook = str(uuid.uuid4())
+    storage.deployment.sql(
+        "INSERT INTO webhooks (tenant_id, id, url, cursor, due_at)"
+        " VALUES (%s, %s, %s, %s, now() + interval '1 day')",
+        *(storage.acme.id, webhook, storage.web.url, after),
+    )
+    return webhook
 
 
 def expire_leases(storage):

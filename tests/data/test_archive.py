@@ -15,6 +15,7 @@ from tests.data.scenes import (
     on_a_folder,
     post,
     seen_by,
+    stall_a_webhook,
 )
 
 
@@ -156,6 +157,29 @@ def test_an_old_message_waits_for_the_event_of_a_recent_edit(storage, relay, acm
 
 
 @on_a_folder
+def test_an_old_message_waits_for_the_event_of_new_metadata(storage, relay, acme, ada):
+    relabelled = ada.say("general", "Old")["id"]
+    cursor = ada.say("general", "Other")["id"]
+    age(storage, 91)
+    ok(ada.patch(f"/messages/{relabelled}", {"metadata": {"paid": True}}))
+
+    assert relay("archive", acme.slug, "--dry-run").result()["messages"] == 1
+    assert relay("archive", acme.slug).result()["messages"] == 1
+    with ada.feed(after=cursor) as feed:
+        assert feed.next("message:updated")["metadata"] == {"paid": True}
+
+
+@on_a_folder
+def test_a_message_stays_while_a_webhook_is_owed_its_edit(storage, ada, archive_all):
+    edited = ada.say("general", "Old")["id"]
+    stall_a_webhook(storage, after=ada.say("general", "Delivered")["id"])
+    ok(ada.patch(f"/messages/{edited}", {"body": "New"}))
+
+    assert archive_all().result()["messages"] == 1
+    assert ada.history("general") == ["New"]
+
+
+@on_a_folder
 def test_nothing_is_deleted_when_storage_gives_back_other_bytes(storage, ada, archive_all):
     ada.say("general", "Precious")
     archiving = archive_all(freeze_at="after put")
@@ -225,12 +249,7 @@ def test_what_a_webhook_is_owed_stays_and_a_disabled_one_is_told_what_it_missed(
 ):
     delivered = ada.say("general", "Delivered")["id"]
     ada.say("general", "Owed")
-    webhook = str(uuid.uuid4())
-    storage.deployment.sql(  # as if it were waiting to try again
-        "INSERT INTO webhooks (tenant_id, id, url, cursor, due_at)"
-        " VALUES (%s, %s, %s, %s, now() + interval '1 day')",
-        *(acme.id, webhook, storage.web.url, delivered),
-    )
+    webhook = stall_a_webhook(storage, after=delivered)
 
     held = archive_all()
     held.result()

@@ -2,7 +2,7 @@ import uuid
 
 from benchmarks.rig.callers import ok
 from benchmarks.rig.waiting import wait_for
-from tests.data.scenes import age, archived, everything_kept, on_a_folder
+from tests.data.scenes import age, archived, everything_kept, on_a_folder, stall_a_webhook
 from tests.files.uploading import share
 
 
@@ -60,3 +60,16 @@ def test_a_schedule_deletes_old_messages_and_their_files_wherever_they_are(stora
     page = ok(ada.get("/conversations/general/messages"))
     assert ([each["body"] for each in page["messages"]], page["archivedUntil"]) == (["New"], None)
     assert secret not in everything_kept(storage)
+
+
+@on_a_folder
+def test_a_schedule_keeps_a_tombstone_until_a_webhook_has_heard_of_it(storage):
+    ada = storage.acme.user("ada")
+    deleted = ada.say("general", "Regretted")["id"]
+    stall_a_webhook(storage, after=ada.say("general", "Delivered")["id"])
+    ok(ada.delete(f"/messages/{deleted}"))
+    age(storage, 31)
+
+    schedule(storage, deleteAfterDays=30)
+
+    assert [each["id"] for each in ada.messages("general")] == [deleted]
