@@ -1,6 +1,7 @@
 """Whole batches of messages into the tables and out of them. Neither logs an event."""
 
-from collections.abc import Collection, Sequence
+import secrets
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import msgspec
@@ -88,22 +89,30 @@ def as_bytea(value: bytes | None) -> str | None:
 
 def _settle_keys(connection: Connection, tenant_id: str, records: Sequence[MessageRecord]) -> None:
     """A key is free while its message is archived. Of several uses, the newest keeps it."""
-    keys = _json([{"sender": record.sender_id, "key": record.client_id} for record in records])
-    stored = connection.execute(_KEY_HOLDERS, {"tenant": tenant_id, "keys": keys}).all()
-    newest = {(sender, key): id_ for sender, key, id_ in stored}
+    stored = _holders(connection, tenant_id, ((r.sender_id, r.client_id) for r in records))
+    uses = [*stored.items(), *(((r.sender_id, r.client_id), r.id) for r in records)]
+    newest = dict(sorted(uses))
+    spares = {id_: (key[0], f"restored:{id_}") for key, id_ in uses if newest[key] != id_}
+    if not spares:
+        return
+    # A sender may have chosen even that one.
+    taken = newest.keys() | _holders(connection, tenant_id, spares.values()).keys()
+    keys = {
+        id_: f"{key}:{secrets.token_hex(8)}" if (sender, key) in taken else key
+        for id_, (sender, key) in spares.items()
+    }
+    for id_ in keys.keys() & stored.values():
+        connection.execute(_SET_KEY, {"tenant": tenant_id, "id": id_, "key": keys[id_]})
     for record in records:
-        key = record.sender_id, record.client_id
-        newest[key] = max(record.id, newest.get(key, ""))
-    for sender, client_id, id_ in stored:
-        if newest[sender, client_id] != id_:
-            connection.execute(_SET_KEY, {"tenant": tenant_id, "id": id_, "key": _spare_key(id_)})
-    for record in records:
-        if newest[record.sender_id, record.client_id] != record.id:
-            record.client_id = _spare_key(record.id)
+        record.client_id = keys.get(record.id, record.client_id)
 
 
-def _spare_key(message_id: str) -> str:
-    return f"restored:{message_id}"
+def _holders(
+    connection: Connection, tenant_id: str, keys: Iterable[tuple[str, str]]
+) -> dict[tuple[str, str], str]:
+    wanted = _json([{"sender": sender, "key": key} for sender, key in keys])
+    found = connection.execute(_KEY_HOLDERS, {"tenant": tenant_id, "keys": wanted})
+    return {(sender, key): id_ for sender, key, id_ in found}
 
 
 def _row(record: MessageRecord, reply_count: int) -> dict[str, Any]:

@@ -207,6 +207,19 @@ def test_a_key_that_was_used_again_stays_with_its_newest_message(
     assert ok(ada.send("general", "Third", key="k")) == third
 
 
+@on_a_folder
+def test_a_sender_who_took_the_spare_key_cannot_block_a_restore(relay, acme, ada, archive_all):
+    first = ok(ada.send("general", "First", key="k"))["id"]
+    archive_all().result()
+    ok(ada.send("general", "Second", key="k"))
+    third = ok(ada.send("general", "Third", key=f"restored:{first}"))
+
+    relay("restore", acme.slug).result()
+
+    assert ada.history("general") == ["First", "Second", "Third"]
+    assert ok(ada.send("general", "Third", key=f"restored:{first}")) == third
+
+
 def test_a_deleted_conversation_leaves_the_archive_too(storage, relay, acme, archive_all):
     ada, secret = acme.user("ada"), uuid.uuid4().hex
     acme.group("doomed", "ada")
