@@ -1,6 +1,6 @@
 """An imported record may hold only what the API would have let in. Its types are checked first."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 import msgspec
@@ -15,6 +15,7 @@ from .records import ConversationRecord, MessageRecord, Record, UserRecord
 
 # In any time zone, these years can be stored and shown.
 _YEARS = range(1000, 9999)
+_TOO_FAR_FROM_UTC = timedelta(hours=16)  # for Postgres
 
 
 def check(record: Record) -> None:
@@ -39,7 +40,8 @@ def _check_field(name: str, value: Any) -> None:
     elif isinstance(value, str):
         _require(is_storable(value), f"`{name}` contains NUL.")
     elif isinstance(value, datetime):
-        _require(value.year in _YEARS, f"`{name}` is out of range.")
+        is_near_utc = abs(value.utcoffset() or timedelta()) < _TOO_FAR_FROM_UTC
+        _require(value.year in _YEARS and is_near_utc, f"`{name}` is out of range.")
     elif name == "metadata":
         escapes = str(pack_metadata(value)).replace("\\\\", "")
         _require("\\u0000" not in escapes, "`metadata` contains NUL.")

@@ -90,6 +90,7 @@ def test_a_damaged_or_newer_file_is_refused_with_the_cause_and_leaves_nothing(
         ("`body` contains NUL", message(body="a\0")),
         ("`metadata` contains NUL", message(metadata={"a": ["\0"]})),
         ("`createdAt` is out of range", message(createdAt="0001-01-01T00:00:00+10:00")),
+        ("`readAt` is out of range", message(readAt="2026-01-01T00:00:00-16:00")),
         ("at `$.id`", message(id="ffffffff-ffff-ffff-ffff-ffffffffffff")),
         ("not an emoji", message(reactions={"<b>": ["ada"]})),
         ("either a `body`", message(2, body="Undead")),
