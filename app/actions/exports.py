@@ -176,6 +176,11 @@ def _copy(source: _Source, attachment: AttachmentRecord, zip_file: ZipFile) -> N
             f"The file {key} is missing. Check RELAY_STORAGE_URL. If the file is lost, delete "
             f"its message, {attachment.message_id}."
         ) from None
+    if entry.file_size != attachment.size:  # an import would refuse the whole export
+        raise SetupError(
+            f"The file {key} is not as Relay wrote it. Check the storage. If the file is lost, "
+            f"delete its message, {attachment.message_id}."
+        )
     source.connection.exec_driver_sql("SELECT")  # Postgres ends a snapshot that lies idle
 
 

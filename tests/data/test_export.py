@@ -154,3 +154,15 @@ def test_an_export_that_is_killed_or_fails_leaves_no_file(storage, relay, tmp_pa
 
     assert f"delete its message, {shared['id']}" in relay("export", acme.slug, file).refusal()
     assert not file.parent.exists()
+
+
+@on_a_folder
+def test_an_export_that_could_not_be_imported_is_not_written(storage, relay, tmp_path):
+    acme, file = storage.acme, tmp_path / "acme.zip"
+    shared = share(acme.user("ada"), b"Minutes")
+    (key,) = storage.files()
+    with storage.store.writing(storage.prefix + key) as stored:
+        stored.write(b"Min")
+
+    assert f"delete its message, {shared['id']}" in relay("export", acme.slug, file).refusal()
+    assert not file.exists()
