@@ -53,7 +53,7 @@ def named_by(change: Change, actor: TenantActor, user_ids: Sequence[str]) -> dic
         for user_id in user_ids:
             # An operator joins a conversation only by starting it.
             is_other_operator = user_id.startswith(OPERATOR_PREFIX) and user_id != actor.user_id
-            if user_id not in rows or is_other_operator:
+            if user_id not in rows or rows[user_id].erased_at or is_other_operator:
                 raise users.not_found(user_id)
     return {user_id: rows[user_id].id for user_id in user_ids}
 

@@ -141,6 +141,21 @@ def test_a_closed_directory_tells_only_those_who_knew_the_user(deployment, web, 
         assert [len(feed.of_type("user:deleted")) for feed in feeds] == [1, 1, 0]
 
 
+def test_nobody_can_bring_an_erased_users_stand_in_into_a_conversation(acme, ada, bo):
+    bo.say("general", "Bye")
+    ok(acme.delete("/users/bo"))
+    stand_in = ada.messages("general")[-1]["senderId"]
+    group = ok(ada.post("/conversations", {"memberIds": []}))["id"]
+
+    replies = [
+        ada.put(f"/conversations/{group}/members/{stand_in}"),
+        ada.post("/conversations", {"memberIds": [stand_in]}),
+        ada.send(f"@{stand_in}", "Hello?"),
+    ]
+
+    assert [reply.status_code for reply in replies] == [404, 404, 404]
+
+
 def test_an_erased_id_is_refused_until_a_put_makes_a_new_user_of_it(acme, ada, bo):
     claims = {"tenant": acme.slug, "sub": "bo", "name": "Bo", "exp": time.time() + 600}
     signed = Caller(acme.url, jwt.encode(claims, acme.signing_secret))
