@@ -207,3 +207,20 @@ def test_the_page_reloads_its_state_when_its_cursor_has_expired(sign_in, deploym
     expect(tab.row("Bo").get_by_label("1 unread")).to_be_visible()
     bo.say("general", "Live again")
     expect(tab.bodies).to_have_text(["Missed", "Live again"])
+
+
+def test_someone_who_was_removed_and_added_again_while_away_sees_no_hole(sign_in, acme, bo):
+    first = bo.say("general", "Draft")
+    tab = sign_in("ada")
+    expect(tab.bodies).to_have_text(["Draft"])
+    tab.page.context.set_offline(True)
+    expect(tab.connection).to_have_text("Offline")
+    assert acme.delete("/conversations/general/members/ada").is_success
+    bo.say("general", "Without Ada")
+    ok(bo.patch(f"/messages/{first['id']}", {"body": "Final"}))
+    ok(acme.put("/conversations/general/members/ada"))
+    bo.say("general", "Welcome back")
+
+    tab.page.context.set_offline(False)
+
+    expect(tab.bodies).to_have_text(["Final (edited)", "Without Ada", "Welcome back"])

@@ -68,7 +68,8 @@ export class Conversation extends Watched {
     this.#marks = new Queue(this.relay, signal);
     session.on("event", (event) => this.#queue.add(() => this.#apply(event)), signal);
     session.on("outbox", (entry) => this.outgoing.note(entry), signal);
-    session.onStart(() => this.once("open", () => this.#open()), signal);
+    // Not `once`: a fetch that is under way may be older than the feed's new start.
+    session.onStart(() => this.#queue.add(() => this.#open()), signal);
     this.once("open", () => this.#open(found));
   }
 
@@ -137,6 +138,7 @@ export class Conversation extends Watched {
     this.roots.clear();
     this.entry = entry;
     this.problem = null;
+    this.changed();
   }
 
   /** @param {FoundMessage} found */
@@ -179,6 +181,8 @@ export class Conversation extends Watched {
     }
     if (type === "user:deleted") return this.#refresh();
     if ((data.conversationId ?? data.id) !== this.entry.id) return;
+    // The user was out of it for a while, and the feed tells nothing of that time.
+    if (type === "member:added" && isMine) return this.#open();
     for (const held of [this.history, this.thread?.history, this.roots])
       held?.revise((message) => revised(message, event, this.me.id));
     switch (type) {
