@@ -43,6 +43,29 @@ def test_a_direct_conversation_with_an_erased_user_takes_no_more_messages(sign_i
     assert tab.axe_findings() == []
 
 
+def test_many_erasures_while_away_cause_one_fetch_and_not_one_each(sign_in, acme, bo):
+    leavers = [f"leaver-{number}" for number in range(5)]
+    for user_id in leavers:
+        ok(acme.put(f"/conversations/general/members/{user_id}"))
+        acme.user(user_id).say("general", "Private")
+    tab = sign_in("ada")
+    expect(tab.bodies).to_have_count(5)
+    tab.page.context.set_offline(True)
+    expect(tab.connection).to_have_text("Offline")
+    for user_id in leavers:
+        assert acme.delete(f"/users/{user_id}").status_code == 204
+    bo.say("general", "Just us")
+    urls = []
+    tab.page.on("request", lambda request: urls.append(request.url))
+
+    tab.page.context.set_offline(False)
+
+    expect(tab.bodies).to_have_text([*[DELETED] * 5, "Just us"])
+    expect(tab.row("General")).to_contain_text("Just us")
+    for path in ("/conversations?", "/messages?"):
+        assert 1 <= sum(path in url for url in urls) <= 2  # the replay may come in two pieces
+
+
 def test_history_says_where_the_archive_begins(sign_in, deployment, acme, bo):
     root = bo.say("general", "Long ago")
     for table in ("messages", "events"):

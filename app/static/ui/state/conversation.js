@@ -67,6 +67,7 @@ export class Conversation extends Watched {
     );
     this.#marks = new Queue(this.relay, signal);
     session.on("event", (event) => this.#queue.add(() => this.#apply(event)), signal);
+    session.on("user:deleted", () => this.#queue.addRefetch(() => this.#refresh()), signal);
     session.on("outbox", (entry) => this.outgoing.note(entry), signal);
     // Not `once`: a fetch that is under way may be older than the feed's new start.
     session.onStart(() => this.#queue.add(() => this.#open()), signal);
@@ -149,6 +150,7 @@ export class Conversation extends Watched {
 
   /** An erasure takes a user's messages and reactions, with no event for each. */
   async #refresh() {
+    if (!this.entry) return;
     const entry = await this.#fetchEntry();
     if (!entry) return this.#open();
     await this.members.load(entry.id);
@@ -179,7 +181,6 @@ export class Conversation extends Watched {
       if (mayOpenIt) this.once("open", () => this.#open());
       return;
     }
-    if (type === "user:deleted") return this.#refresh();
     if ((data.conversationId ?? data.id) !== this.entry.id) return;
     // The user was out of it for a while, and the feed tells nothing of that time.
     if (type === "member:added" && isMine) return this.#open();

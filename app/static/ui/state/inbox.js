@@ -28,6 +28,8 @@ export class Inbox extends Watched {
     this.#queue = new Queue(session.relay, session.signal);
     session.onStart((page) => this.#change(() => this.#replace(page)), session.signal);
     session.on("event", (event) => this.#change(() => this.#apply(event)));
+    for (const type of ["user:deleted", "inbox:changed"])
+      session.on(type, () => this.#queue.addRefetch(() => this.#refetch()));
   }
 
   get hasMore() {
@@ -60,6 +62,11 @@ export class Inbox extends Watched {
     this.isLoaded = true;
     while (this.hasMore && this.entries.length < wanted) await this.#loadMore();
     await this.#countBeyond();
+  }
+
+  async #refetch() {
+    await this.#replace(await this.#session.relay.inbox({ limit: PAGE_SIZE }));
+    this.changed();
   }
 
   async #loadMore() {
@@ -102,9 +109,6 @@ export class Inbox extends Watched {
         return isMine && this.#fetch(data.conversationId);
       case "member:removed":
         return isMine && this.#drop(data.conversationId);
-      case "user:deleted":
-      case "inbox:changed":
-        return this.#replace(await this.#session.relay.inbox({ limit: PAGE_SIZE }));
     }
   }
 

@@ -8,6 +8,8 @@ import { Backoff } from "../../client/waiting.js";
 export class Queue {
   #last = Promise.resolve();
   #backoff = new Backoff();
+  /** @type {unknown} */
+  #latestRefetch;
   #signal;
   #onRefusal;
 
@@ -27,6 +29,16 @@ export class Queue {
   add(step) {
     this.#last = this.#last.then(() => this.#run(step)).catch(reportError);
     return this.#last;
+  }
+
+  /**
+   * For a step that fetches everything again. Of several that wait, only the last runs, or a burst
+   * of them would use up the user's rate limit while new messages waited behind it.
+   * @param {() => unknown} step
+   */
+  addRefetch(step) {
+    this.#latestRefetch = step;
+    return this.add(() => step === this.#latestRefetch && step());
   }
 
   /** @param {() => unknown} step */
