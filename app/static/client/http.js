@@ -28,6 +28,7 @@ const REQUEST_MS = 15_000;
 const SLOW_BYTES_PER_MS = 20;
 const OVERRIDABLE = ["PUT", "PATCH", "DELETE"];
 const GATEWAY_STATUSES = [429, 502, 503, 504];
+const TOO_LARGE = "This is too large for a proxy on the way to Relay.";
 
 /** One try at a request. It gives Relay's own answer or a RelayError, never a proxy's page. */
 export class Http {
@@ -162,8 +163,12 @@ async function refusal(response) {
   const { status } = response;
   const retryAfter = seconds(response.headers.get("Retry-After"));
   const problem = hasType(response, "application/problem+json") ? await response.json() : null;
-  if (typeof problem?.code !== "string") return intercepted(status, retryAfter);
-  return new RelayError(problem.code, problem.detail, { status, retryAfter });
+  if (typeof problem?.code === "string") {
+    return new RelayError(problem.code, problem.detail, { status, retryAfter });
+  }
+  // No retry gets past a limit on size, and each would send the whole file again.
+  if (status === 413) return new RelayError("payload_too_large", TOO_LARGE, { status });
+  return intercepted(status, retryAfter);
 }
 
 /** @param {string | null} retryAfter Seconds, or from some proxies a date. */

@@ -5,6 +5,9 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import expect
 
+from benchmarks.rig.proxies import Nginx
+from tests.browser.page.tabs import Tab, link_for
+
 UPLOADS = "**/v1/conversations/*/attachments?*"
 PART_OF_THE_WAY = re.compile(r"^0\.\d")
 PAGE = b"<svg xmlns='http://www.w3.org/2000/svg'><script>document.title = 'ran'</script></svg>"
@@ -138,3 +141,17 @@ def test_a_failed_upload_says_why_and_holds_its_message_back(sign_in, new_contex
     huge.write_bytes(bytes(26 * 2**20))
     tab.page.locator("input[type=file]").set_input_files(huge)
     expect(tab.page.get_by_role("alert")).to_contain_text("25 MiB")
+
+
+def test_a_file_that_is_too_large_for_a_proxy_says_so_and_is_not_sent_again(
+    new_context, acme, web, stack
+):
+    nginx = stack.enter_context(Nginx(web.url))
+    tab, uploads = Tab(new_context().new_page()), []
+    tab.page.on("request", lambda r: "/attachments?" in r.url and uploads.append(r))
+    tab.follow(link_for(acme, "ada").replace(web.url, nginx.url))
+
+    attach(tab, large=("text/plain", bytes(2**20 + 1)))
+
+    expect(tab.page.get_by_role("alert")).to_contain_text("too large for a proxy")
+    assert len(uploads) == 1
