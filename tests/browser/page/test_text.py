@@ -22,6 +22,7 @@ AS_TYPED = [
     r"¯\_(ツ)_/¯",
     "javascript:alert(1) [here](javascript:alert(1)) data:text/html,hello",
     "https://bank.example@other.example and https://",
+    "https://:bank.example@other.example",
     "an odd ` and ``` and **",
     "*a " * 1333,
 ]

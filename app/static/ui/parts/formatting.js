@@ -86,7 +86,8 @@ function link(text, start, marked) {
   const address = withoutClosingPunctuation(text);
   const [split, end] = [start + address.length, start + text.length];
   // In https://bank.example@other.example, the part that a reader trusts is only a user name.
-  if (!URL.canParse(address) || new URL(address).username) return marked.literal(start, end);
+  const url = URL.canParse(address) && new URL(address);
+  if (!url || url.username || url.password) return marked.literal(start, end);
   const attributes = { href: address, target: "_blank", rel: "noopener noreferrer", dir: "ltr" };
   return [h("a", attributes, ...marked.literal(start, split)), ...marked.literal(split, end)];
 }
