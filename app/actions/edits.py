@@ -31,11 +31,13 @@ _SET_METADATA = text(
     "UPDATE messages SET metadata = :metadata WHERE tenant_id = :tenant AND id = :id"
 )
 _LEAVE_THREADS = text("""
-    UPDATE messages root SET reply_count = reply_count - leaving.count FROM (
+    WITH leaving AS MATERIALIZED (
         SELECT reply_to, count(*) FROM messages
         WHERE tenant_id = :tenant AND id = ANY(CAST(:ids AS uuid[])) AND deleted_at IS NULL
+          AND reply_to IS NOT NULL
         GROUP BY reply_to
-    ) leaving
+    )
+    UPDATE messages root SET reply_count = reply_count - leaving.count FROM leaving
     WHERE root.tenant_id = :tenant AND root.id = leaving.reply_to
 """)
 # The hash goes too, since a short text can be guessed from it.

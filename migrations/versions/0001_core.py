@@ -142,4 +142,12 @@ def upgrade() -> None:
         );
         CREATE INDEX idempotency_by_age ON idempotency_keys (created_at);
         CREATE UNIQUE INDEX idempotency_of_admin ON idempotency_keys (key) WHERE caller = 'admin';
+
+        -- A tenant that is missing from the statistics is taken to have one row, and a join of
+        -- its users and members then compares every pair. Without them, each is taken to have 0.5%.
+        ALTER TABLE users ALTER tenant_id SET STATISTICS 0;
+        ALTER TABLE conversation_members ALTER tenant_id SET STATISTICS 0;
+        -- Here a large tenant's true size matters, so a new one has to be noticed early instead.
+        ALTER TABLE messages SET (autovacuum_analyze_scale_factor = 0.01);
+        ALTER TABLE events SET (autovacuum_analyze_scale_factor = 0.01);
     """)

@@ -60,3 +60,13 @@ def test_a_range_of_history_can_use_its_index(analysed):
         ORDER BY conversation_id, id LIMIT 50) m"""
 
     assert "using messages_history" in str(analysed.sql(query))
+
+
+def test_a_large_group_of_a_tenant_that_is_not_in_the_statistics_can_be_managed(analysed):
+    analysed.sql("ALTER TABLE users SET (autovacuum_enabled = false)")
+    with analysed.instance() as web:
+        tenant = Tenant(web.url, analysed.admin_key)
+        tenant.group("all", *(f"u{n}" for n in range(9999)))
+
+        assert tenant.put("/conversations/all/members/last").status_code == 201
+        assert tenant.delete("/conversations/all/members/last").status_code == 204
