@@ -121,7 +121,8 @@ class Nchan(Server):
         ]
         nginx = stack.enter_context(_NginxWithNchan("http://127.0.0.1:1", server=lines))
         self.port = nginx.port
-        self.pid = int(wait_for((nginx.directory / "nginx.pid").read_text))
+        pid_file = nginx.directory / "nginx.pid"
+        self.pid = int(wait_for(lambda: pid_file.read_text() if pid_file.exists() else None))
 
     def send(self, _user: int, text: str) -> bytes:
         return request("/pub", content=_draft(text))
