@@ -57,6 +57,7 @@ RETURNS TABLE (unread_count bigint) LANGUAGE sql STABLE AS $$
                 greatest(member.last_read_message_id, member.joined_event_id), NULL)
             ORDER BY conversation_id DESC, id DESC LIMIT 10000
         ) newest
-        WHERE sender_id <> member.user_id AND deleted_at IS NULL LIMIT 1000
+        -- The subquery unpacks `member` once, and not for every row.
+        WHERE sender_id <> (SELECT member.user_id) AND deleted_at IS NULL LIMIT 1000
     ) unread
 $$;
