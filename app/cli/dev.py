@@ -24,6 +24,8 @@ from .local.redis import LocalRedis
 # The package is `app` in a checkout and `relay` when installed.
 RELAY = (sys.executable, "-m", __name__.partition(".")[0])
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+# A line for each request would scroll the sign-in links out of sight.
+_DEFAULTS = {"WEB_CONCURRENCY": "1", "RELAY_LOG_REQUESTS": "false"}
 
 
 @click.command()
@@ -50,7 +52,7 @@ def dev(port: int, host: str, data_dir: Path) -> None:
         _require_free(host, port)
         settings = {**_provide_settings(data_dir, running), "PORT": str(port), "RELAY_HOST": host}
         running.enter_context(_exported(settings, data_dir / "env"))
-        environment = {"WEB_CONCURRENCY": "1", **os.environ, **settings}
+        environment = {**_DEFAULTS, **os.environ, **settings}
         Child("The migration", [*RELAY, "migrate"], env=environment).finish()
 
         server = Child("The server", [*RELAY, "serve"], env=environment)

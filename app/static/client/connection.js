@@ -24,6 +24,7 @@ export class Connection {
   /** @type {Deadline | undefined} */
   #attempt;
   #earlyCuts = 0;
+  #wasPutOff = false;
   #trialGap = FIRST_TRIAL_MS;
   /** @type {Pick<Batch, "followsGap" | "reset">} What the next batch has to say. */
   #next = {};
@@ -107,10 +108,19 @@ export class Connection {
         this.#deliver("sse", events, cursor);
       });
     } catch (error) {
-      if (!(error instanceof RelayError && error.isFromNetwork) || error.retryAfter) throw error;
+      if (!(error instanceof RelayError && error.isFromNetwork)) throw error;
+      if (error.retryAfter) {
+        // A proxy that says "later" twice may never let a stream through.
+        if (!this.#wasPutOff) {
+          this.#wasPutOff = true;
+          throw error;
+        }
+        await this.#backoff.wait(signal, error.retryAfter);
+      }
       if (error.code === "timeout") return false;
     }
     if (!heard.has("ready")) return false;
+    this.#wasPutOff = false;
 
     const reason = heard.get("close")?.reason;
     if (reason === "token_expired") this.#http.credentials.forget();

@@ -119,6 +119,13 @@ def test_retry_after_is_heeded(web, bo, open_tab, stack):
     assert tab.transport == "sse"
 
 
+def test_a_proxy_that_puts_off_every_stream_leads_to_polling(web, bo, open_tab, stack):
+    refusal = "location /v1/stream { add_header Retry-After 1 always; return 503; }"
+    proxy = stack.enter_context(Nginx(web.url, server=[refusal]))
+
+    assert open_tab(bo.via(proxy.url)).transport == "poll"
+
+
 def test_an_expired_token_is_replaced_and_nothing_is_missed(
     web, acme, ada, bo, transport, open_tab, stack
 ):
