@@ -45,7 +45,7 @@ def test_holding_a_feed_is_being_online(deployment, acme, ada, bo, listen, redis
     listen(bo)
 
     wait_for(lambda: changes(watcher, "bo") == ["online"])
-    assert online(acme) == ["ada", "bo"]
+    wait_for(lambda: online(acme) == ["ada", "bo"])
     [(id_,)] = deployment.sql(
         "SELECT id FROM users WHERE tenant_id = %s AND external_id = 'bo'", acme.id
     )
@@ -111,8 +111,8 @@ def test_a_closed_directory_shows_presence_only_within_conversations(acme, ada, 
     listen(bo)
 
     wait_for(lambda: changes(watcher, "bo"))
+    wait_for(lambda: online(ada) == ["ada", "bo"])
     assert changes(watcher, "cy") == []
-    assert online(ada) == ["ada", "bo"]
 
 
 def test_only_those_who_talk_to_an_operator_see_them_online(admin, acme, ada, bo, cy, stack):
