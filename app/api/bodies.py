@@ -23,22 +23,28 @@ def read(request: Request) -> bytes:
         raise PayloadTooLarge(too_large)
     if request.environ.get("HTTP_CONTENT_ENCODING", "identity").lower() != "identity":
         raise InvalidPayload("The request has a Content-Encoding. Send the body uncompressed.")
-    stalled = InvalidPayload(f"The request body did not arrive within {STALLED_BODY_SECONDS} s.")
-    try:
-        with gevent.Timeout(STALLED_BODY_SECONDS, stalled):
-            # One byte more than the limit, since a chunked body does not say how long it is.
-            body: bytes = request.environ["wsgi.input"].read(MAX_BODY_BYTES + 1)
-    except InvalidPayload:
-        raise
-    except Exception:  # noqa: BLE001 (gunicorn's parse errors share no other base)
-        raise InvalidPayload(
-            "The request body is cut short or badly chunked. Send it again."
-        ) from None
+    body = read_up_to(
+        request,
+        MAX_BODY_BYTES + 1,  # one more than the limit, since a chunked body has no stated length
+        if_stalled=f"The request body did not arrive within {STALLED_BODY_SECONDS} s.",
+        if_broken="The request body is cut short or badly chunked. Send it again.",
+    )
     if len(body) > MAX_BODY_BYTES:
         raise PayloadTooLarge(too_large)
     if len(body) < declared:
         raise InvalidPayload("The request body is shorter than its Content-Length. Send it again.")
     return body
+
+
+def read_up_to(request: Request, size: int, *, if_stalled: str, if_broken: str) -> bytes:
+    try:
+        with gevent.Timeout(STALLED_BODY_SECONDS, InvalidPayload(if_stalled)):
+            data: bytes = request.environ["wsgi.input"].read(size)
+    except InvalidPayload:
+        raise
+    except Exception:  # noqa: BLE001 (gunicorn's parse errors share no other base)
+        raise InvalidPayload(if_broken) from None
+    return data
 
 
 def decode_json(body: bytes, shape: type[T]) -> T:

@@ -16,7 +16,7 @@ from ..core.actors import UserActor
 from ..core.attachments import file_name
 from ..core.errors import InvalidPayload, PayloadTooLarge, Unavailable
 from ..infra.environment import settings
-from .bodies import STALLED_BODY_SECONDS
+from .bodies import STALLED_BODY_SECONDS, read_up_to
 from .transfers import Places
 
 _CHUNK_BYTES = 64 * 1024
@@ -66,17 +66,13 @@ def _body(request: Request, limit: int) -> Iterator[bytes]:
 
 
 def _next_chunk(request: Request) -> bytes:
-    stalled = InvalidPayload(
-        f"The rest of the upload did not arrive within {STALLED_BODY_SECONDS} s. Send it again."
+    return read_up_to(
+        request,
+        _CHUNK_BYTES,
+        if_stalled=f"The rest of the upload did not arrive within {STALLED_BODY_SECONDS} s. "
+        "Send it again.",
+        if_broken="The upload is cut short or badly chunked. Send it again.",
     )
-    try:
-        with gevent.Timeout(STALLED_BODY_SECONDS, stalled):
-            chunk: bytes = request.environ["wsgi.input"].read(_CHUNK_BYTES)
-    except InvalidPayload:
-        raise
-    except Exception:  # noqa: BLE001 (gunicorn's parse errors share no other base)
-        raise InvalidPayload("The upload is cut short or badly chunked. Send it again.") from None
-    return chunk
 
 
 def _file_in_form(request: Request, limit: int) -> tuple[str, Iterator[bytes]]:
