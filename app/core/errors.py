@@ -57,6 +57,10 @@ class PayloadTooLarge(Refusal):
     status, code = 413, "payload_too_large"
 
 
+class QuotaExceeded(Refusal):
+    status, code = 413, "quota_exceeded"
+
+
 class IdempotencyConflict(Refusal):
     status, code = 422, "idempotency_conflict"
 

@@ -54,6 +54,8 @@ class Settings(msgspec.Struct, frozen=True, rename=_variable):
     log_requests: bool = True
     storage_url: str | None = None
     max_attachment_mb: Positive = 25
+    max_user_storage_mb: Positive = 1024
+    max_tenant_storage_mb: Positive = 10_240
 
     @property
     def workers(self) -> int:
