@@ -96,7 +96,8 @@ def check_may_bring_people_in(change: Change, actor: TenantActor) -> None:
     if is_confined(change.connection, actor):
         raise Forbidden(
             "This tenant's directory is closed: only its backend starts conversations and adds "
-            "members."
+            "members. Use the API key without Relay-User, or have it open the directory with "
+            f'PATCH /v1/tenants/{actor.tenant_slug} {{"directory": "open"}}.'
         )
 
 

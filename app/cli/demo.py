@@ -66,7 +66,8 @@ class Demo:
         return None if reply.status == HTTPStatus.UNAUTHORIZED else headers
 
     def _create_tenant(self) -> None:
-        if created := self._call("POST", "/tenants", self._as_platform, {"slug": TENANT}):
+        wanted = {"slug": TENANT, "directory": "open"}
+        if created := self._call("POST", "/tenants", self._as_platform, wanted):
             self._unfinished.touch()
             write_private(self._api_key, created["apiKey"])
             write_private(self._signing_secret, created["signingSecret"])

@@ -15,10 +15,15 @@ def tenant() -> None:
 
 @tenant.command()
 @click.argument("slug")
-@click.option("--closed", is_flag=True, help="Only the backend may bring people together.")
-def create(slug: str, closed: bool) -> None:
+@click.option(
+    "--open/--closed",
+    "is_open",
+    help="Open: users can find and write to each other. "
+    "Closed, the default: only the backend brings people together.",
+)
+def create(slug: str, is_open: bool) -> None:
     """Create a tenant, and print its API key and signing secret, which are shown only once."""
-    wanted = NewTenant(slug=slug, directory="closed" if closed else "open")
+    wanted = NewTenant(slug=slug, directory="open" if is_open else "closed")
     with connected():
         print_json(tenants.create(AdminActor(), wanted, key=None).value)
 

@@ -44,6 +44,13 @@ class UserActor(msgspec.Struct, frozen=True, kw_only=True):
     user_id: str
     kind: UserKind = "person"
     grant: Grant = Grant()
+    # For the bot of a hook that a user made, Relay's own id of that user.
+    creator_id: str | None = None
+
+    @property
+    def payer(self) -> str:
+        """The user whose rate limit and share this actor spends, by Relay's own id."""
+        return self.creator_id or self.id
 
 
 TenantActor: TypeAlias = BackendActor | UserActor

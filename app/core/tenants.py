@@ -52,7 +52,7 @@ class TenantWithSecrets(Reply):
 
 class NewTenant(Request):
     slug: Slug
-    directory: Directory = "open"
+    directory: Directory = "closed"
 
 
 class TenantChange(Request):

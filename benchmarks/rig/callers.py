@@ -101,11 +101,12 @@ class User(Caller):
 
 
 class Tenant(Caller):
-    """A new tenant's backend."""
+    """A new tenant's backend. Its directory is open, unless `settings` say otherwise."""
 
     def __init__(self, url: str, admin_key: str, slug: str | None = None, **settings: Any) -> None:
         self.slug = slug or f"t{secrets.token_hex(6)}"
-        created = ok(Caller(url, admin_key).post("/tenants", {"slug": self.slug, **settings}))
+        wanted = {"slug": self.slug, "directory": "open", **settings}
+        created = ok(Caller(url, admin_key).post("/tenants", wanted))
         self.id = created["tenant"]["id"]
         self.signing_secret = created["signingSecret"]
         super().__init__(url, created["apiKey"])

@@ -1,11 +1,34 @@
+import json
+import secrets
+
 import pytest
 
-from benchmarks.rig.callers import ok
+from benchmarks.rig.callers import Caller, ok
 from tests.checks import refusal
 
 
 def found(user, **query):
     return [person["id"] for person in user.pages("/users", "users", limit=2, **query)]
+
+
+def test_a_new_tenant_is_closed_and_the_refusal_says_how_to_open_it(admin):
+    slug = secrets.token_hex(6)
+    shop = Caller(admin.url, ok(admin.post("/tenants", {"slug": slug}))["apiKey"])
+    ok(shop.put("/users/bo", {"metadata": {"address": "1 High Street"}}))
+    ada = Caller(admin.url, shop.token, {"Relay-User": "ada"})
+
+    assert found(ada) == ["ada"]
+    fix = f'PATCH /v1/tenants/{slug} {{"directory": "open"}}'
+    assert fix in ada.send("@bo", "Hi").json()["detail"]
+    ok(shop.patch(f"/tenants/{slug}", {"directory": "open"}))
+    ada.say("@bo", "Hi")
+
+
+@pytest.mark.parametrize(("options", "directory"), [((), "closed"), (["--open"], "open")])
+def test_the_command_makes_a_closed_tenant_unless_it_is_asked(deployment, options, directory):
+    created = deployment.run("tenant", "create", secrets.token_hex(6), *options)
+
+    assert json.loads(created.stdout)["tenant"]["directory"] == directory
 
 
 def test_an_open_directory_lists_everyone_who_can_be_talked_to(acme, ada, cy):
