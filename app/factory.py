@@ -12,7 +12,7 @@ from .infra.database import database, driver_url, engine_options
 from .infra.environment import settings
 from .infra.replica import replica
 from .infra.resources import folder
-from .jobs import retention, search, sweeper, unread_notices
+from .jobs import release, retention, search, sweeper, unread_notices
 from .jobs.webhooks import dispatcher
 from .live import operator_feed, presence_changes
 from .live.access import access
@@ -20,6 +20,7 @@ from .live.heartbeats import heartbeats
 from .live.hub import hub
 from .live.presence import presence
 from .live.rate_limits import rate_limits
+from .models import sql_functions
 from .models.base import db
 from .web import pages
 
@@ -65,6 +66,7 @@ def start_background_work() -> None:
         presence,
         presence_changes,
         operator_feed,
+        release,
         sweeper,
         retention,
         dispatcher,
@@ -84,6 +86,8 @@ def _bind_databases(app: Flask) -> None:
     db.init_app(app)
     app.teardown_appcontext_funcs.clear()  # there is never an ORM session to remove
     with app.app_context():
+        for engine in db.engines.values():
+            sql_functions.use_own_version(engine)
         database.bind(db.engine, connections)
         if replica_url:
             replica.bind(db.engines["replica"], connections)

@@ -1,6 +1,7 @@
-"""Run by `relay migrate`, which supplies the connection and its transaction."""
+"""Run by `relay migrate`, which supplies the connection and names the version table."""
 
 from alembic import context
 
-context.configure(connection=context.config.attributes["connection"])
-context.run_migrations()
+context.configure(**context.config.attributes)
+with context.begin_transaction():
+    context.run_migrations()

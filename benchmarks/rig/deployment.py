@@ -14,11 +14,13 @@ from urllib.request import urlopen
 
 import psutil
 import psycopg2
+import psycopg2.extensions
 
 from app.cli.local.child import Child
 from app.cli.local.ports import free_port
 from app.cli.local.postgres import LocalPostgres
 from app.cli.local.redis import LocalRedis
+from app.models.sql_functions import versioned
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 
@@ -71,11 +73,17 @@ class Instance:
             return False
 
 
+class _VersionedCursor(psycopg2.extensions.cursor):
+    def execute(self, query: Any, parameters: Any = None) -> None:
+        super().execute(versioned(query), parameters)
+
+
 class Deployment:
     def __init__(self, directory: Path, postgres: LocalPostgres, redis: LocalRedis) -> None:
         self.directory = directory
         self.postgres = postgres
         self.redis = redis
+        self.checkout = CHECKOUT
         self.admin_key = secrets.token_hex(16)
         self.database_url = postgres.create_database(f"relay_{secrets.token_hex(4)}")
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("RELAY_", "AWS_"))}
@@ -92,7 +100,9 @@ class Deployment:
 
     def instance(self, **settings: str) -> Instance:
         """Use it in a `with`, which starts it."""
-        return Instance(self.directory, self.environment | settings)
+        instance = Instance(self.directory, self.environment | settings)
+        instance.directory = self.checkout
+        return instance
 
     def run(
         self, *arguments: str, check: bool = True, stdin: str = "", **settings: str
@@ -100,7 +110,7 @@ class Deployment:
         """Runs `relay` with these arguments."""
         done = subprocess.run(
             [sys.executable, "-m", "app", *arguments],
-            cwd=CHECKOUT,
+            cwd=self.checkout,
             env=self.environment | settings,
             input=stdin,
             capture_output=True,
@@ -111,8 +121,12 @@ class Deployment:
             raise RuntimeError(f"relay {' '.join(arguments)} failed:\n{done.stderr}")
         return done
 
+    def connect(self) -> psycopg2.extensions.connection:
+        """A connection on which SQL functions go by their plain names, as they do in Relay."""
+        return psycopg2.connect(self.database_url, cursor_factory=_VersionedCursor)
+
     def sql(self, statement: str, *parameters: object) -> list[tuple[Any, ...]]:
-        with closing(psycopg2.connect(self.database_url)) as connection:
+        with closing(self.connect()) as connection:
             connection.autocommit = True
             with connection.cursor() as cursor:
                 cursor.execute(statement, parameters or None)

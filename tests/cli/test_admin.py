@@ -63,6 +63,6 @@ def test_a_server_is_not_ready_until_its_database_is_migrated(deployment):
 
 def test_migrating_is_repeatable_and_survives_a_rollback(own_deployment):
     own_deployment.run("migrate")
-    own_deployment.sql("UPDATE alembic_version SET version_num = 'from the future'")
+    own_deployment.sql("UPDATE relay_schema_version SET version_num = 'from the future'")
 
     assert "newer" in own_deployment.run("migrate").stderr

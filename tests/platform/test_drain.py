@@ -4,8 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.client import HTTPConnection
 
-import psycopg2
-
 from benchmarks.rig.callers import http, ok
 from benchmarks.rig.waiting import wait_for
 
@@ -17,7 +15,7 @@ def test_on_sigterm_feeds_are_let_go_and_sends_in_flight_finish(deployment, acme
     idle = stack.enter_context(closing(HTTPConnection("127.0.0.1", web.port)))
     idle.request("GET", "/healthz")
     idle.getresponse().read()
-    blocker = stack.enter_context(closing(psycopg2.connect(deployment.database_url)))
+    blocker = stack.enter_context(closing(deployment.connect()))
     pool = stack.enter_context(ThreadPoolExecutor())
     stream = pool.submit(ada.get, "/stream?types=message:new")
     poll = pool.submit(ada.get, f"/events?types=message:new&after={cursor}")

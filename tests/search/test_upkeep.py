@@ -92,8 +92,8 @@ def test_more_long_messages_than_a_batch_holds_are_all_indexed(ada, flood, index
 def test_messages_older_than_search_are_found_in_the_c_locale_through_pgbouncer(deployment, found):
     deployment.sql("CREATE DATABASE plain_c TEMPLATE template0 LOCALE 'C'")
     url = deployment.postgres.create_database("plain_c")
+    migrate(url, "0002")
     with create_engine(driver_url(url), poolclass=NullPool).begin() as connection:
-        migrate(connection, "0002")
         connection.exec_driver_sql("""
             INSERT INTO tenants (id, slug) VALUES (gen_random_uuid(), 'old');
             INSERT INTO events (tenant_id, id, type) SELECT id, id, 'tenant:new' FROM tenants;
@@ -103,7 +103,7 @@ def test_messages_older_than_search_are_found_in_the_c_locale_through_pgbouncer(
                 (tenant_id, id, conversation_id, sender_id, client_id, request_hash, body)
             SELECT id, id, id, id, 'k', '', 'ПРИВЕТ 我去北京' FROM tenants
         """)
-        migrate(connection)
+    migrate(url)
 
     with (
         pgbouncer(deployment) as pooled,

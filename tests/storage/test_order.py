@@ -5,7 +5,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-import psycopg2
 import pytest
 
 from benchmarks.rig.waiting import wait_for
@@ -18,7 +17,7 @@ WAITING = (
 
 @pytest.fixture
 def open_transaction(deployment):
-    with closing(psycopg2.connect(deployment.database_url)) as connection:
+    with closing(deployment.connect()) as connection:
         yield connection
 
 

@@ -7,6 +7,7 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import NullPool, create_engine
 
 from app.infra.database import driver_url
+from app.models.schema.revisions import VERSION_TABLE
 from app.models.tables import all_tables
 from benchmarks.rig.callers import Tenant
 from benchmarks.rig.deployment import deployed
@@ -28,7 +29,8 @@ def test_the_models_describe_the_migrated_schema(deployment):
     engine = create_engine(driver_url(deployment.database_url), poolclass=NullPool)
 
     with engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), all_tables()) == []
+        context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+        assert compare_metadata(context, all_tables()) == []
 
 
 def test_the_schema_itself_refuses_a_body_that_is_too_long(flood):

@@ -32,8 +32,8 @@ def test_what_was_stored_before_edits_existed_is_kept_and_can_be_edited(deployme
     old.database_url = deployment.postgres.create_database("relay_revision_2")
     old.environment = {**deployment.environment, "DATABASE_URL": old.database_url}
     request_hash = hashlib.blake2b("Déjeuner ?".encode(), digest_size=16).digest()
+    migrate(old.database_url, "0002")
     with create_engine(driver_url(old.database_url), poolclass=NullPool).begin() as connection:
-        migrate(connection, "0002")
         connection.execute(ROWS_OF_REVISION_2, {**IDS, "hash": request_hash})
 
     old.run("migrate")
