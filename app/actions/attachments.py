@@ -66,7 +66,7 @@ def add(
                 **asdict(attachment),
             )
         )
-    storage().put(attachments.key(actor.tenant_id, attachment.id), upload.file)
+    storage().put(attachments.key(actor.tenant_id, attachment.id), upload.file, caller=actor.id)
     created = None
     try:
         created = _confirm(actor, ref, attachment, attempt)

@@ -39,13 +39,15 @@ def upload_attachment(
 @routes.get(
     "/attachments/<attachment_id>",
     gives=[Media(type_, status=status) for status in (200, 206) for type_ in _FILE],
-    headers={"Range": "A part of the file, such as `bytes=1000-`."},
+    headers={
+        "Range": "A part of the file, such as `bytes=1000-`.",
+        "If-Range": "The file's `ETag`. With any other value, `Range` is ignored.",
+    },
 )
 def get_attachment(actor: TenantActor, attachment_id: str) -> Response:
     """Download a file."""
     with _discreetly():
-        attachment, file = stored.fetch(actor, attachment_id)
-    return downloads.respond(request, actor, attachment, file)
+        return downloads.respond(request, actor, stored.get(actor, attachment_id))
 
 
 @contextmanager

@@ -2,17 +2,21 @@
 
 import errno
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
-from typing import IO
+from itertools import chain
 from urllib.parse import quote
 
 import gevent
 from flask import Request, Response
-from werkzeug.wsgi import FileWrapper
+from werkzeug.exceptions import PreconditionFailed
 
 from ..core.actors import TenantActor
 from ..core.attachments import ANY_BYTES, Attachment
+from ..core.errors import Refusal
+from ..core.ranges import Unsatisfiable, part_asked_for
+from ..queries import attachments
+from . import problems
 from .transfers import Places
 
 # What a download holds in memory, and asks storage for at a time.
@@ -23,31 +27,57 @@ _STALLED_SECONDS = 60
 _places = Places("downloads", for_a_caller=50, in_all=200)
 
 
-def respond(
-    request: Request, actor: TenantActor, attachment: Attachment, file: IO[bytes]
-) -> Response:
-    response = Response(
-        FileWrapper(file, _PIECE_BYTES),
-        content_type=attachment.content_type,
-        headers={
-            "Content-Length": str(attachment.size),
-            "Content-Disposition": _disposition(attachment),
-            "Content-Security-Policy": "default-src 'none'; sandbox",
-        },
-    )
-    response.make_conditional(request, accept_ranges=True, complete_length=attachment.size)
-    response.response = _while_it_is_read(response.iter_encoded())
-    until_sent = ExitStack()
-    until_sent.enter_context(_places.one_for(actor))
-    response.call_on_close(until_sent.close)
+def respond(request: Request, actor: TenantActor, attachment: Attachment) -> Response:
+    tag = f'"{attachment.id}"'  # a file never changes
+    if request.if_match and not request.if_match.contains(attachment.id):
+        raise PreconditionFailed(f"The file's ETag is {tag}. Send that in If-Match, or nothing.")
+    if request.if_none_match.contains_weak(attachment.id):
+        return Response(status=304, headers={"ETag": tag})
+    part = None
+    if request.method == "GET" and request.headers.get("If-Range", tag) == tag:
+        try:
+            part = part_asked_for(request.headers.get("Range", ""), attachment.size)
+        except Unsatisfiable as refusal:
+            response = problems.refused(refusal)
+            response.headers["Content-Range"] = f"bytes */{attachment.size}"
+            return response
+    response = _streamed(actor, attachment, part or range(attachment.size))
+    response.headers.update({"ETag": tag, "Accept-Ranges": "bytes"})
+    if part:
+        response.status_code = 206
+        response.headers["Content-Range"] = f"bytes {part[0]}-{part[-1]}/{attachment.size}"
     return response
 
 
-def _while_it_is_read(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    for piece in pieces:
-        # It interrupts gunicorn's write, which then closes the connection and logs no fault.
-        with gevent.Timeout(_STALLED_SECONDS, OSError(errno.ECONNRESET, "The reader stalled")):
-            yield piece
+def _streamed(actor: TenantActor, attachment: Attachment, part: range) -> Response:
+    pieces = (
+        attachments.read(actor, attachment, part[offset : offset + _PIECE_BYTES])
+        for offset in range(0, len(part), _PIECE_BYTES)
+    )
+    with ExitStack() as until_sent:
+        until_sent.enter_context(_places.one_for(actor))
+        first = next(pieces, b"")  # while a failure can still be answered with a problem
+        response = Response(
+            _while_it_is_read(chain([first], pieces)),
+            content_type=attachment.content_type,
+            headers={
+                "Content-Length": str(len(part)),
+                "Content-Disposition": _disposition(attachment),
+                "Content-Security-Policy": "default-src 'none'; sandbox",
+            },
+        )
+        response.call_on_close(until_sent.pop_all().close)
+    return response
+
+
+def _while_it_is_read(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """On ECONNRESET gunicorn closes the connection and logs no fault."""
+    try:
+        for piece in pieces:
+            with gevent.Timeout(_STALLED_SECONDS, OSError(errno.ECONNRESET, "The reader stalled")):
+                yield piece
+    except Refusal as refusal:  # the reply is short of its length, and the client can resume
+        raise OSError(errno.ECONNRESET, refusal.detail) from None
 
 
 def _disposition(attachment: Attachment) -> str:

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..core.actors import TenantActor, UserActor
+from ..core.actors import TenantActor
 from ..core.errors import RateLimited, Unavailable
+from ..queries.attachments import caller_of
 
 
 class Places:
@@ -19,7 +20,7 @@ class Places:
     @contextmanager
     def one_for(self, actor: TenantActor) -> Iterator[None]:
         tenant_id = actor.tenant_id
-        caller = actor.id if isinstance(actor, UserActor) else tenant_id
+        caller = caller_of(actor)
         if self._taken[caller] >= self._for_a_caller:
             raise RateLimited(
                 f"You have {self._for_a_caller} {self._noun} under way. Wait for one to end.",

@@ -37,7 +37,8 @@ def tenant_prefix(tenant_id: str) -> str:
 
 @cache
 def store_at(url: str) -> "Store":
-    from .stores import Bucket, Folder  # noqa: PLC0415
+    from .bucket import Bucket  # noqa: PLC0415
+    from .folder import Folder  # noqa: PLC0415
 
     if url.startswith("s3://"):
         name, _, prefix = url.removeprefix("s3://").partition("/")
@@ -48,6 +49,8 @@ def store_at(url: str) -> "Store":
 def read_from(location: str) -> IO[bytes]:
     """Opens any `s3://` URL or local path, seekably. Raises FileNotFoundError."""
     store, key = _split(location)
+    if not location.startswith("s3://"):
+        _path(location).stat()  # to a store, a missing folder is an outage
     return store.open(key)
 
 

@@ -4,42 +4,29 @@ A key is a path with `/` in it, and a prefix is a whole number of its parts. A m
 FileNotFoundError, and any other failure is StorageFailed. No call blocks other greenlets.
 """
 
-import fcntl
 import io
 import os
-import shutil
+import random
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import timedelta
 from functools import partial
-from pathlib import Path
-from typing import IO, Any, NamedTuple, TypeVar
+from typing import IO, Any, NamedTuple, cast
 
 import obstore
-from gevent.lock import BoundedSemaphore
-from gevent.threadpool import ThreadPool
-from obstore.exceptions import BaseError
+from gevent.pool import Pool
 from obstore.store import LocalStore, S3Store
 
 from ..core.errors import StorageFailed
-from .loops import Outage
+from .storage_calls import PROMPT_SECONDS, Progress, deletes, failure, outage, reads, writes
 
-T = TypeVar("T")
-
-
-# Each thread holds up to two parts, so together these bound what a process spends on writes.
-_THREADS = 4
-_QUEUE_SECONDS = 20  # so that storage which hangs cannot make callers pile up
-_PART_BYTES = 5 * 1024 * 1024  # the least that S3 takes; its 10,000 parts then hold 48 GiB
 _READ_AHEAD_BYTES = 1024 * 1024
-_KEYS_AT_A_TIME = 1000  # the most that S3 lists or deletes in one request
-
-# Not the hub's own pool: slow storage would hold up its DNS lookups.
-_threads = ThreadPool(_THREADS)
-_free_threads = BoundedSemaphore(_THREADS)
-_outage = Outage("Storage")
+_STEP_BYTES = 64 * 1024
+KEYS_AT_A_TIME = 1000  # the most that S3 lists in one request
+_DELETES_AT_A_TIME = 8
+# For a write that no request waits on. An export may send its parts over a slow line.
+_PATIENT_SECONDS = 30
 
 
 class Stored(NamedTuple):
@@ -50,13 +37,36 @@ class Stored(NamedTuple):
 class Store(ABC):
     def open(self, key: str, *, read_ahead: int = _READ_AHEAD_BYTES) -> IO[bytes]:
         """A seekable file. If it is replaced meanwhile, reading fails and never mixes the two."""
-        found = _call(lambda: obstore.head(self._library(), key))
-
-        def read(start: int, end: int) -> bytes:
-            options: Any = {"range": (start, end), "if_match": found["e_tag"]}
-            return bytes(obstore.get(self._library(), key, options=options).bytes())
-
+        with self._confirming_absence(key):
+            found = reads.call(lambda: obstore.head(self._library(), key))
+        read = partial(self.read, key, version=found["e_tag"])
         return io.BufferedReader(_Ranges(read, found["size"]), read_ahead)
+
+    def read(
+        self,
+        key: str,
+        start: int,
+        end: int,
+        *,
+        version: str | None = None,
+        caller: str | None = None,
+    ) -> bytes:
+        """All of that range, in one request."""
+        options: Any = {"range": (start, end)} | ({"if_match": version} if version else {})
+        progress = Progress()
+
+        def get() -> bytes:
+            pieces = []
+            for piece in obstore.get(self._library(), key, options=options).stream(_STEP_BYTES):
+                progress.note()
+                pieces.append(piece)
+            return b"".join(pieces)
+
+        with self._confirming_absence(key):
+            data = reads.call(get, caller=caller, progress=progress)
+        if len(data) != end - start:
+            raise failure(f"{key} is shorter than it was")
+        return data
 
     @contextmanager
     def writing(self, key: str) -> Iterator[IO[bytes]]:
@@ -65,26 +75,68 @@ class Store(ABC):
             yield file
             self.put(key, file)
 
-    def put(self, key: str, file: IO[bytes]) -> None:
-        """Stores all of a seekable file, durably, or else leaves `key` as it was."""
+    def put(self, key: str, file: IO[bytes], *, caller: str | None = None) -> None:
+        """Stores all of a seekable file, durably, or else leaves `key` as it was.
+
+        A `caller` is waiting for a reply, so a stall fails sooner. A stalled write may yet finish.
+        """
         file.seek(0)
+        patience = PROMPT_SECONDS if caller else _PATIENT_SECONDS
+        progress = Progress()
+        work = partial(self._put, key, cast("IO[bytes]", _Watched(file, progress)), patience)
         try:
-            _call(partial(self._put, key, file))
+            writes.call(work, caller=caller, patience=patience, progress=progress)
         except FileNotFoundError as error:
-            raise _failure(error) from None  # it is the bucket that is missing
-        _outage.end()
+            raise failure(error) from None  # it is the bucket that is missing
+        outage.end()
 
     def list(self, prefix: str) -> Iterator[Stored]:
         """In no particular order."""
         with suppress(FileNotFoundError):  # a folder that nothing was written to yet
-            pages = _call(lambda: obstore.list(self._library(), prefix, chunk_size=_KEYS_AT_A_TIME))
-            while page := _call(lambda: next(pages, ())):
+            pages = reads.call(
+                lambda: obstore.list(self._library(), prefix, chunk_size=KEYS_AT_A_TIME)
+            )
+            while page := reads.call(lambda: next(pages, ())):
                 yield from (Stored(found["path"], found["size"]) for found in page)
 
     def delete(self, *keys: str) -> None:
-        """A key that is already gone is no error."""
-        if keys:
-            _call(partial(self._delete, keys))
+        """Deletes all that it can before it fails. A key that is already gone is no error."""
+        if causes := self.delete_each(keys):
+            raise StorageFailed(next(iter(causes.values())))
+
+    def delete_each(self, keys: Iterable[str]) -> dict[str, str]:
+        """Gives the keys that are not deleted, each with its cause."""
+        causes: dict[str, str] = {}
+        last_success = Progress()
+
+        def delete(key: str) -> None:
+            if causes and last_success.seconds_ago() >= PROMPT_SECONDS:  # an outage
+                causes[key] = next(iter(causes.values()))
+                return
+            try:
+                with suppress(FileNotFoundError), self._confirming_absence(key):
+                    deletes.call(partial(self._delete, key))
+                last_success.note()
+            except StorageFailed as error:
+                causes[key] = error.detail
+
+        # In a fixed order, a run of keys that always fail would look like an outage every time.
+        shuffled = [*keys]
+        random.shuffle(shuffled)
+        Pool(_DELETES_AT_A_TIME).map(delete, shuffled)
+        return causes
+
+    @contextmanager
+    def _confirming_absence(self, key: str) -> Iterator[None]:
+        """A missing bucket or folder looks like a missing file, but its files are not lost."""
+        try:
+            yield
+        except FileNotFoundError:
+            try:
+                reads.call(lambda: obstore.list_with_delimiter(self._library(), key))
+            except FileNotFoundError as error:
+                raise failure(error) from None
+            raise
 
     @abstractmethod
     def delete_prefix(self, prefix: str) -> None: ...
@@ -93,78 +145,10 @@ class Store(ABC):
     def _library(self) -> LocalStore | S3Store: ...
 
     @abstractmethod
-    def _put(self, key: str, file: IO[bytes]) -> None: ...
+    def _put(self, key: str, file: IO[bytes], patience: int, /) -> None: ...
 
     @abstractmethod
-    def _delete(self, keys: Sequence[str]) -> None: ...
-
-
-class Bucket(Store):
-    """The AWS_ variables give its credentials, region and endpoint."""
-
-    def __init__(self, name: str, prefix: str) -> None:
-        self._store = _call(
-            lambda: S3Store(
-                name,
-                prefix=prefix or None,
-                client_options={"allow_http": True},  # only if AWS_ENDPOINT_URL says http://
-                # The default, three minutes, is longer than any caller waits.
-                retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)},
-            )
-        )
-
-    def delete_prefix(self, prefix: str) -> None:
-        pages = obstore.list(self._store, prefix, chunk_size=_KEYS_AT_A_TIME)
-        while page := _call(lambda: next(pages, ())):
-            self.delete(*(found["path"] for found in page))
-
-    def _library(self) -> S3Store:
-        return self._store
-
-    def _put(self, key: str, file: IO[bytes]) -> None:
-        obstore.put(self._store, key, file, chunk_size=_PART_BYTES, max_concurrency=1)
-
-    def _delete(self, keys: Sequence[str]) -> None:
-        obstore.delete(self._store, keys)
-
-
-class Folder(Store):
-    """Writes by itself: the library never syncs, and cannot delete what a killed write left."""
-
-    def __init__(self, root: Path) -> None:
-        self._root = root
-
-    def delete_prefix(self, prefix: str) -> None:
-        while _call((self._root / prefix).exists):
-            with suppress(FileNotFoundError):  # another process is deleting it too
-                _call(partial(shutil.rmtree, self._root / prefix))
-
-    def _library(self) -> LocalStore:
-        self._root.stat()
-        return LocalStore(self._root)
-
-    def _put(self, key: str, file: IO[bytes]) -> None:
-        path, unfinished = self._root / key, self._unfinished(key)
-        _make_folder(path.parent)
-        with _synced(path.parent) as folder:
-            fcntl.flock(folder, fcntl.LOCK_EX)  # two writers of a key would share `unfinished`
-            unfinished.unlink(missing_ok=True)
-            try:
-                with open(unfinished, "xb", opener=partial(os.open, mode=0o600)) as copy:
-                    shutil.copyfileobj(file, copy)
-                    copy.flush()
-                    os.fsync(copy.fileno())
-                unfinished.replace(path)
-            finally:
-                unfinished.unlink(missing_ok=True)
-
-    def _delete(self, keys: Sequence[str]) -> None:
-        for key in keys:
-            (self._root / key).unlink(missing_ok=True)
-            self._unfinished(key).unlink(missing_ok=True)
-
-    def _unfinished(self, key: str) -> Path:
-        return self._root / f"{key}#0"  # the library does not list such names
+    def _delete(self, key: str) -> None: ...
 
 
 class _Ranges(io.RawIOBase):
@@ -200,51 +184,21 @@ class _Ranges(io.RawIOBase):
         end = min(self._position + count, self._size)
         if end <= self._position:
             return b""
-        data = _call(partial(self._read, self._position, end))
+        data = self._read(self._position, end)
         self._position += len(data)
         return data
 
 
-def _make_folder(path: Path) -> None:
-    if not path.is_dir():
-        _make_folder(path.parent)
-        with _synced(path.parent):
-            path.mkdir(mode=0o700, exist_ok=True)
+class _Watched(io.BufferedIOBase):
+    """A file that is being stored. Each read means that what was read before has been taken."""
 
+    def __init__(self, file: IO[bytes], progress: Progress) -> None:
+        self._file = file
+        self._progress = progress
 
-@contextmanager
-def _synced(folder: Path) -> Iterator[int]:
-    """A new name survives a power cut only once its folder is synced."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        yield descriptor
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    def read(self, size: int | None = -1) -> bytes:
+        self._progress.note()
+        return self._file.read(-1 if size is None else size)
 
-
-def _call(work: Callable[[], T]) -> T:
-    def outcome() -> T | Exception:
-        try:
-            return work()
-        except (OSError, BaseError, ValueError) as error:
-            return error  # the pool would print it if it were raised
-
-    if not _free_threads.acquire(timeout=_QUEUE_SECONDS):
-        raise _failure(TimeoutError(f"earlier calls have kept it busy for {_QUEUE_SECONDS} s"))
-    try:
-        result: T | Exception = _threads.apply(outcome)
-    finally:
-        _free_threads.release()
-    if isinstance(result, FileNotFoundError):
-        raise result
-    if isinstance(result, Exception):
-        raise _failure(result) from None
-    return result
-
-
-def _failure(error: Exception) -> StorageFailed:
-    # After its first line, the library's message is a dump of its own structures.
-    cause = str(error).partition("\n")[0]
-    _outage.begin(cause)
-    return StorageFailed(f"Storage failed: {cause}")
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        return self._file.seek(offset, whence)

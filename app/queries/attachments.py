@@ -1,8 +1,6 @@
-from typing import IO
-
 from sqlalchemy import Connection, select
 
-from ..core.actors import TenantActor
+from ..core.actors import TenantActor, UserActor
 from ..core.attachments import Attachment, not_found
 from ..core.errors import NotFound
 from ..core.names import ConversationRef, as_uuid
@@ -37,13 +35,26 @@ def find(connection: Connection, tenant_id: str, ids: list[str]) -> list[Attachm
     return sorted((Attachment(*row) for row in rows), key=lambda found: ids.index(found.id))
 
 
-def fetch(actor: TenantActor, attachment_id: str) -> tuple[Attachment, IO[bytes]]:
+def get(actor: TenantActor, attachment_id: str) -> Attachment:
     """For the members of its conversation, and the backend."""
     try:
-        attachment = _get(actor, attachment_id)
-        return attachment, storage().open(key(actor.tenant_id, attachment.id), read_ahead=1)
-    except (NotFound, FileNotFoundError):
+        return _get(actor, attachment_id)
+    except NotFound:
         raise not_found(attachment_id) from None
+
+
+def read(actor: TenantActor, attachment: Attachment, part: range) -> bytes:
+    """`attachment` is what `get` gave."""
+    store, caller = storage(), caller_of(actor)
+    try:
+        return store.read(key(actor.tenant_id, attachment.id), part.start, part.stop, caller=caller)
+    except FileNotFoundError:
+        raise not_found(attachment.id) from None
+
+
+def caller_of(actor: TenantActor) -> str:
+    """Whose share of a worker's transfers this counts against."""
+    return actor.id if isinstance(actor, UserActor) else actor.tenant_id
 
 
 def _get(actor: TenantActor, attachment_id: str) -> Attachment:
