@@ -42,7 +42,7 @@ class Settings(msgspec.Struct, frozen=True, rename=_variable):
     heartbeat_seconds: Annotated[float, Meta(gt=0, le=50)] = 15.0
     max_members: Positive = 10_000
     max_feeds_per_user: Positive = 20
-    max_feeds_per_process: Positive = 10_000
+    max_feeds_per_process: Positive | None = None
     rate_limit: str = "3000/minute"
     database_replica_url: str | None = None
     # Of the 20 on the smallest plans, this leaves four for a release step and one-off commands.

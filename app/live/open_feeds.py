@@ -3,8 +3,10 @@
 from collections import Counter
 
 from ..core.actors import UserActor
+from ..core.capacity import with_reserve
 from ..core.errors import RateLimited, Unavailable
 from ..infra.environment import settings
+from ..infra.machine import capacity
 from ..infra.metrics import OPEN_FEEDS
 from .feed import Feed, Outlet
 from .presence import presence
@@ -20,7 +22,7 @@ class OpenFeeds:
         limits = settings()
         if self.is_draining:
             raise Unavailable("This server is restarting. Connect again.")
-        if len(self.all) >= self._room_for(feed, limits.max_feeds_per_process):
+        if len(self.all) >= self._room_for(feed, capacity().feeds):
             raise Unavailable("This server has no room for another feed.", retry_after=5)
         if self._held[_owner(feed)] >= limits.max_feeds_per_user:
             raise RateLimited(
@@ -51,9 +53,8 @@ class OpenFeeds:
         presence.drain()
 
     def _room_for(self, feed: Feed, limit: int) -> int:
-        """A tenth more is kept for small tenants, so that a large one cannot shut them out."""
         is_small = self._held[_tenant(feed)] < limit // 100
-        return limit + limit // 10 if is_small else limit
+        return with_reserve(limit) if is_small else limit
 
     def _count(self, feed: Feed, change: int) -> None:
         OPEN_FEEDS.set(len(self.all))

@@ -1,4 +1,4 @@
-"""gunicorn's gevent worker, taught to drain and to refuse in Relay's own format."""
+"""gunicorn's gevent worker, taught to bound slow clients, to drain and to refuse as Relay does."""
 
 import errno
 import gc
@@ -13,11 +13,24 @@ from gunicorn.http import errors, wsgi
 from gunicorn.workers.ggevent import GeventWorker
 from psycogreen.gevent import patch_psycopg
 
+from ..infra.loops import repeat
+from ..infra.machine import capacity
+from .connection import MAX_HEAD_BYTES, Connection
+from .requests import HeadTooSlow, Requests
 from .response import OneWriteResponse
+from .waiting_room import Wait, WaitingRoom
 
 # A request may already be on its way down a connection that looks idle.
 _IDLE_GRACE_SECONDS = 0.5
-_CLIENT_IS_GONE = (errno.ETIMEDOUT, errno.EHOSTUNREACH, errno.EBADF)
+_SWEEP_SECONDS = 0.5
+_CLIENT_IS_GONE = (
+    errno.EPIPE,
+    errno.ECONNRESET,
+    errno.ENOTCONN,
+    errno.ETIMEDOUT,
+    errno.EHOSTUNREACH,
+    errno.EBADF,
+)
 
 
 class RelayWorker(GeventWorker):  # type: ignore[misc]
@@ -27,11 +40,12 @@ class RelayWorker(GeventWorker):  # type: ignore[misc]
         super().patch()
         patch_psycopg()  # otherwise a query blocks every greenlet
         wsgi.Response = OneWriteResponse
-        self._idle: set[socket.socket] = set()
 
     def run(self) -> None:
         from ..factory import start_background_work  # noqa: PLC0415
 
+        self._room = WaitingRoom(capacity())
+        repeat(self._room.sweep, every=_SWEEP_SECONDS)
         start_background_work()
         # A full collection stalls every feed, so leave out what is loaded for good, and do fewer.
         gc.freeze()
@@ -39,42 +53,37 @@ class RelayWorker(GeventWorker):  # type: ignore[misc]
         super().run()
 
     def handle(self, listener: Any, client: socket.socket, addr: Any) -> None:
-        self._idle.add(client)
+        """Serves one connection. gevent closes its socket afterwards."""
+        client.setblocking(True)
+        connection = Connection(client, self._room)
+        requests = Requests(self.cfg, connection, addr)
+        self._room.admit(connection)
         try:
-            super().handle(listener, client, addr)
-        finally:
-            self._idle.discard(client)
-
-    def handle_request(self, listener_name: Any, req: Any, sock: socket.socket, addr: Any) -> None:
-        self._idle.discard(sock)
-        try:
-            super().handle_request(listener_name, req, sock, addr)
+            listener_name = listener.getsockname()
+            while True:
+                request = requests.read()
+                if self._room.is_overfull:  # every connection is at work, so free this one after
+                    request.force_close()
+                self.handle_request(listener_name, request, client, addr)
+                requests.finish(request)
+                del request  # or an idle connection would hold its last head
+        except (StopIteration, errors.NoMoreData):
+            pass
         except OSError as error:
-            if error.errno in _CLIENT_IS_GONE:  # gunicorn would log it as a fault of ours
-                raise StopIteration from None
-            raise
-        self._idle.add(sock)
+            if error.errno not in _CLIENT_IS_GONE:
+                self.log.exception("A connection failed")
+        except errors.ParseException as error:
+            with suppress(OSError):
+                connection.sendall(_refusal(error))
+        except (Exception, gevent.Timeout) as error:  # noqa: BLE001 (gunicorn logs it)
+            self.handle_error(None, client, addr, error)  # given the request, it logs the URL
+        finally:
+            self._room.forget(connection)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         if self.alive:
             gevent.get_hub().loop.run_callback_threadsafe(gevent.spawn, self._drain)
         super().handle_exit(sig, frame)
-
-    def handle_error(self, _req: Any, client: socket.socket, addr: Any, exc: BaseException) -> None:
-        """gunicorn would answer in HTML, and log the line that it could not parse."""
-        if not isinstance(exc, errors.ParseException):
-            super().handle_error(None, client, addr, exc)  # given the request, it logs the URL
-            return
-        from ..api import problems  # noqa: PLC0415
-
-        status, detail = _describe(exc)
-        body = problems.document(status, "invalid_payload", detail)
-        head = (
-            f"HTTP/1.1 {status.value} {status.phrase}\r\nConnection: close\r\n"
-            f"Content-Type: {problems.MEDIA_TYPE}\r\nContent-Length: {len(body)}\r\n\r\n"
-        )
-        with suppress(OSError):
-            client.sendall(head.encode() + body)
 
     def _drain(self) -> None:
         from ..jobs.webhooks import dispatcher  # noqa: PLC0415
@@ -84,18 +93,35 @@ class RelayWorker(GeventWorker):  # type: ignore[misc]
         gevent.spawn(open_feeds.drain)
         while True:  # one idle keep-alive connection would hold the process to its last second
             gevent.sleep(_IDLE_GRACE_SECONDS)
-            for client in list(self._idle):
-                # Through a copy, so that its reader sees an ordinary end and not gevent's error.
-                with suppress(OSError), client.dup() as copy:
-                    copy.shutdown(socket.SHUT_RD)
+            self._room.close_idle()
+
+
+def _refusal(error: Exception) -> bytes:
+    """gunicorn would answer in HTML, and log the line that it could not parse."""
+    from ..api import problems  # noqa: PLC0415
+
+    status, detail = _describe(error)
+    body = problems.document(status, "invalid_payload", detail)
+    head = (
+        f"HTTP/1.1 {status.value} {status.phrase}\r\nConnection: close\r\n"
+        f"Content-Type: {problems.MEDIA_TYPE}\r\nContent-Length: {len(body)}\r\n\r\n"
+    )
+    return head.encode() + body
 
 
 def _describe(error: Exception) -> tuple[HTTPStatus, str]:
     if isinstance(error, errors.LimitRequestLine):
         return HTTPStatus.REQUEST_URI_TOO_LONG, "The URL is over 4,094 bytes. Shorten it."
     if isinstance(error, errors.LimitRequestHeaders):
-        detail = "A header is over 8,190 bytes, or there are more than 100. Send less."
-        return HTTPStatus.REQUEST_HEADER_FIELDS_TOO_LARGE, detail
+        return HTTPStatus.REQUEST_HEADER_FIELDS_TOO_LARGE, (
+            "A request may have 100 headers of up to 8,190 bytes each, "
+            f"and {MAX_HEAD_BYTES // 1024} KiB in all. Send less."
+        )
+    if isinstance(error, HeadTooSlow):
+        return HTTPStatus.REQUEST_TIMEOUT, (
+            f"A request's headers must arrive within {Wait.HEAD.value} s, and sooner when the "
+            "server is short of room. Send it again."
+        )
     return HTTPStatus.BAD_REQUEST, (
         f"The request is not valid HTTP ({type(error).__name__}). "
         "Percent-encode spaces and non-ASCII text in its URL, and remove control characters."

@@ -18,6 +18,7 @@ from ..core.errors import Unavailable
 from ..core.events import MAX_POLL_SECONDS, passing
 from ..core.shapes import Query
 from ..infra.environment import settings
+from ..infra.machine import capacity
 from ..live.client import Client
 from ..live.open_feeds import open_feeds
 from ..live.parcels import SSE
@@ -76,7 +77,8 @@ def stream_one_heartbeat() -> Response:
 
 
 def _waiting_reply(body: Callable[[Client], Iterator[bytes]], mimetype: str) -> Response:
-    if len(_waiting) >= MAX_WAITING_PROBES or open_feeds.is_draining:
+    most = min(MAX_WAITING_PROBES, capacity().spare_connections // 4)
+    if len(_waiting) >= most or open_feeds.is_draining:
         raise Unavailable("Relay cannot run another check now. Try again.", retry_after=30)
     client = Client(request.environ["gunicorn.socket"])
     response = Response(body(client), headers=stream_headers(), mimetype=mimetype)
