@@ -3,16 +3,17 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from weakref import WeakValueDictionary
 
 import msgspec
-from gevent.lock import BoundedSemaphore
 from sqlalchemy import Connection, insert, text
 from uuid6 import uuid7
 
+from ..core.actors import TenantActor, UserActor
+from ..core.errors import AccessEnded
 from ..core.events import Appended, Event, encode
 from ..core.names import HIGHEST_ID
 from ..infra.broker import broker
+from ..infra.callers import on_behalf_of
 from ..infra.database import database, transaction
 from ..models.events import EventRow
 from ..queries import tenants
@@ -20,7 +21,10 @@ from ..queries import tenants
 # More than this would crowd Redis, so the hubs are sent to Postgres for them.
 _MOST_EVENTS_PUBLISHED = 200
 
-_LOCK = text("SELECT head FROM relay_lock(:tenant)")
+_LOCK = text("""
+    SELECT head, NOT is_disabled AND relay_has_access(:tenant, :user, :credential)
+    FROM relay_lock(:tenant)
+""")
 _NEXT_ID = text("SELECT relay_next_id(:head, :candidate)")
 _TELL_LEAVERS = text("""
     INSERT INTO events (tenant_id, id, type, conversation_id, to_user, to_backend, data, leaves)
@@ -31,16 +35,9 @@ _TELL_LEAVERS = text("""
     RETURNING id, to_user
 """)
 
-_turns: WeakValueDictionary[str, BoundedSemaphore] = WeakValueDictionary()
-
 
 def new_id() -> str:
     return str(uuid7())
-
-
-def turn(tenant_id: str) -> BoundedSemaphore:
-    """A tenant's writes queue here, so that those waiting for its lock hold no connection."""
-    return _turns.setdefault(tenant_id, BoundedSemaphore())
 
 
 class Change:
@@ -118,6 +115,12 @@ class Change:
             self.events.append(Event(id_, type_, encoded, conversation_id, False, user, (), [user]))
             self._head, self._next_id = id_, None
 
+    def adopt(self, events: Sequence[Event]) -> None:
+        """Takes over events that a SQL function has stored in this transaction."""
+        for event in events:
+            self.events.append(event)
+            self._head, self._next_id = event.id, None
+
     def revoke(self, id_: str) -> None:
         """After the commit, ends whatever rests on this tenant, user or credential."""
         self.revoked.append(id_)
@@ -125,10 +128,20 @@ class Change:
 
 @contextmanager
 def changing(tenant_id: str) -> Iterator[Change]:
-    with database.connect(turn=turn(tenant_id)) as connection, transaction(connection):
-        head = connection.scalar(_LOCK, {"tenant": tenant_id})
+    """Refuses a request whose access has ended since it was verified, however long ago that was."""
+    actor = on_behalf_of.get().actor
+    asker = actor if isinstance(actor, TenantActor) else None
+    held = {
+        "tenant": tenant_id,
+        "user": asker.id if isinstance(asker, UserActor) else None,
+        "credential": asker.grant.credential_id if asker else None,
+    }
+    with database.connect(to_lock=tenant_id) as connection, transaction(connection):
+        head, has_access = connection.execute(_LOCK, held).one()
         if head is None:
             raise tenants.gone()
+        if asker and not has_access:
+            raise AccessEnded
         change = Change(connection, tenant_id, head)
         yield change
     publish(tenant_id, Appended(head, change.events, time.time()))

@@ -11,20 +11,25 @@ import msgspec
 from ..core import attachments, mentions
 from ..core.actors import UserActor
 from ..core.conversations import not_joined
-from ..core.errors import IdempotencyConflict, Refusal, Unauthorized
+from ..core.errors import AccessEnded, IdempotencyConflict, Refusal
 from ..core.events import Event, encode
 from ..core.messages import Draft, Message, check_body, check_key, parse_message_id
 from ..core.metadata import pack_metadata
 from ..core.names import ConversationRef, quoted
 from ..core.shapes import Created
+from ..infra.event_loop import computing
 from ..infra.metrics import SEND_SECONDS
 from ..queries import messages
 from . import conversations
 from .batches import Batches
 
+# Finding the mentions in one this short takes well under a millisecond, whatever it says.
+_SHORT_BODY_CHARACTERS = 300
+
 
 class _Send(msgspec.Struct, gc=False, omit_defaults=True):
     sender: str
+    credential: str | None
     sender_id: str
     ref_kind: str
     ref: str
@@ -42,7 +47,7 @@ class _Outcome(NamedTuple):
         "stored",
         "repeated",
         "conflict",
-        "disabled",
+        "ended",
         "not_found",
         "not_joined",
         "no_parent",
@@ -72,6 +77,11 @@ def send(actor: UserActor, ref: ConversationRef, draft: Draft) -> Created[Messag
     raise _refusal(item, outcome, ref)
 
 
+def possible_mentions(body: str) -> list[list[str]] | None:
+    with computing(is_long=len(body) > _SHORT_BODY_CHARACTERS and "@" in body):
+        return mentions.candidates(body)
+
+
 def _refusal(item: _Send, outcome: _Outcome, ref: ConversationRef) -> Refusal:
     match outcome.status:
         case "conflict":
@@ -79,8 +89,8 @@ def _refusal(item: _Send, outcome: _Outcome, ref: ConversationRef) -> Refusal:
                 f"The key {quoted(item.client_id)} was used for a different message. "
                 "Use a new key for each."
             )
-        case "disabled":
-            return Unauthorized("The user is disabled.")
+        case "ended":
+            return AccessEnded()
         case "not_joined":
             return not_joined(ref)
         case "no_parent" if item.reply_to:
@@ -102,6 +112,7 @@ def _prepare(actor: UserActor, ref: ConversationRef, draft: Draft) -> _Send:
         request += b"\0" + msgspec.json.encode((reply_to, draft.metadata, files), order="sorted")
     return _Send(
         sender=actor.id,
+        credential=actor.grant.credential_id,
         sender_id=actor.user_id,
         ref_kind=ref.kind,
         ref=ref.value,
@@ -109,7 +120,7 @@ def _prepare(actor: UserActor, ref: ConversationRef, draft: Draft) -> _Send:
         request_hash="\\x" + hashlib.blake2b(request, digest_size=16).hexdigest(),
         body=body,
         reply_to=reply_to,
-        mentions=mentions.candidates(body),
+        mentions=possible_mentions(body),
         metadata=metadata,
         attachment_ids=files,
     )

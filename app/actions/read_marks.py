@@ -5,6 +5,7 @@ import msgspec
 
 from ..core.actors import UserActor
 from ..core.conversations import ReadMark, not_joined
+from ..core.errors import AccessEnded
 from ..core.events import Event, encode
 from ..core.messages import parse_message_id
 from ..core.names import ConversationRef
@@ -14,6 +15,7 @@ from .batches import Batches
 
 class _Mark(msgspec.Struct):
     reader: str
+    credential: str | None
     user_id: str
     ref_kind: str
     ref: str
@@ -21,7 +23,7 @@ class _Mark(msgspec.Struct):
 
 
 class _Outcome(NamedTuple):
-    status: Literal["moved", "unmoved", "not_found", "not_joined", "no_such_message"]
+    status: Literal["moved", "unmoved", "ended", "not_found", "not_joined", "no_such_message"]
     event_id: str
     conversation_id: str | None
     message_id: str | None
@@ -32,10 +34,12 @@ class _Outcome(NamedTuple):
 def mark_read(actor: UserActor, ref: ConversationRef, message_id: str) -> ReadMark:
     """Moves the caller's mark forward, never back, and returns where it now is."""
     id_ = parse_message_id(message_id)
-    item = _Mark(actor.id, actor.user_id, *ref, id_)
+    item = _Mark(actor.id, actor.grant.credential_id, actor.user_id, *ref, id_)
     status, mark = _marks.submit(actor.tenant_id, item)
     while status == "moved" and mark and mark.message_id < id_:
         status, mark = _marks.submit(actor.tenant_id, item)
+    if status == "ended":
+        raise AccessEnded
     if status == "not_joined":
         raise not_joined(ref)
     if status == "no_such_message":

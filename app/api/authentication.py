@@ -1,6 +1,9 @@
 """Who is making this request."""
 
 import hashlib
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import msgspec
 from flask import Request
@@ -8,12 +11,12 @@ from flask import Request
 from ..actions.authentication import Presented, authenticate
 from ..core.actors import Actor, AdminActor, BackendActor, OperatorActor, TenantActor, UserActor
 from ..core.errors import Forbidden, InvalidPayload, Refusal, Unauthorized
-from ..infra.database import on_behalf_of
+from ..infra.callers import Caller, on_behalf_of
 from ..live.access import access
-from ..live.rate_limits import rate_limits
+from ..live.rate_limits import payer, rate_limits
 from . import parameters
 
-_IDENTIFYING = ("HTTP_AUTHORIZATION", "HTTP_RELAY_TENANT", "HTTP_RELAY_USER")
+_PRESENTED = "relay.presented"
 _CREDENTIALS = {
     AdminActor: "the admin key, without Relay-Tenant",
     BackendActor: "an API key, without Relay-User",
@@ -23,14 +26,10 @@ _CREDENTIALS = {
 
 
 def identify(request: Request, allowed: tuple[type[Actor], ...], *, takes_ticket: bool) -> Actor:
-    ticket = request.args.get("ticket") if takes_ticket else None
-    sent = ticket or tuple(map(request.environ.get, _IDENTIFYING))
-    key = hashlib.sha256(msgspec.msgpack.encode(sent)).digest()  # small, whatever was sent
-    actor = access.recall(key)
-    if actor is None:
-        on_behalf_of.set("")
-        actor = authenticate(_presented(request, ticket))
-        access.remember(key, actor)
+    presented = _presented(request, request.args.get("ticket") if takes_ticket else None)
+    digest = hashlib.sha256(msgspec.msgpack.encode(presented)).digest()  # small, and no secret
+    request.environ[_PRESENTED] = digest, presented
+    actor = access.recall(digest) or _verify(request, digest, presented)
     admit(request, actor, is_feed=takes_ticket)
     if not isinstance(actor, allowed):
         raise _wrong_credential(actor, allowed)
@@ -39,18 +38,47 @@ def identify(request: Request, allowed: tuple[type[Actor], ...], *, takes_ticket
 
 def admit(request: Request, actor: Actor, *, is_feed: bool = False) -> None:
     """Counts the request against its caller's and its tenant's shares."""
+    _work_for(actor)
     if isinstance(actor, TenantActor):
-        on_behalf_of.set(actor.tenant_id)
         request.environ["relay.tenant"] = actor.tenant_slug  # for the request log
-    else:
-        on_behalf_of.set(None)
     rate_limits.charge(actor, is_feed=is_feed)
+
+
+def confirm(request: Request) -> None:
+    """Refuses a request whose access ended while its body was arriving."""
+    digest, presented = request.environ[_PRESENTED]
+    if access.recall(digest) is None:
+        _work_for(_verify(request, digest, presented))
+
+
+@contextmanager
+def counting_failures(request: Request) -> Iterator[None]:
+    """An expired token is not counted: its holder needs that answer to know to get another."""
+    try:
+        yield
+    except Unauthorized:
+        rate_limits.note_failure(request.remote_addr or "")
+        raise
+
+
+def _verify(request: Request, digest: bytes, presented: Presented) -> Actor:
+    asked_at = time.monotonic()
+    with counting_failures(request):
+        actor = authenticate(presented)
+    access.remember(digest, actor, asked_at)
+    return actor
+
+
+def _work_for(actor: Actor) -> None:
+    tenant_id = actor.tenant_id if isinstance(actor, TenantActor) else "platform"
+    is_person = isinstance(actor, UserActor | OperatorActor)
+    on_behalf_of.set(Caller(tenant_id, payer(actor), is_person, actor))
 
 
 def _presented(request: Request, ticket: str | None) -> Presented:
     if ticket:  # it comes first, since a proxy may add an Authorization header of its own
         return Presented(ticket, is_ticket=True)
-    scheme, _, secret = request.headers.get("Authorization", "").strip().partition(" ")
+    scheme, _, secret = request.environ.get("HTTP_AUTHORIZATION", "").strip().partition(" ")
     if scheme.lower() != "bearer" or not secret.strip():
         raise Unauthorized("The request has no credential. Send `Authorization: Bearer …`.")
     return Presented(

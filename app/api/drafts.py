@@ -12,12 +12,14 @@ from flask import Request
 from ..core.errors import InvalidPayload
 from ..core.messages import Draft
 from ..core.names import quoted
+from ..infra.event_loop import computing
 from . import bodies, parameters
 
 # What curl sends unless told otherwise, whatever the body really is.
 _UNSTATED = ("", "application/x-www-form-urlencoded")
 # Python also has codecs that are no charset, and one of them, punycode, takes quadratic time.
 _CHARSETS = {*aliases, *aliases.values()}
+_SHORT_FORM_CHARACTERS = 4096
 _FIELDS = {field.encode_name for field in msgspec.structs.fields(Draft)}
 
 
@@ -42,9 +44,11 @@ def read(request: Request) -> Draft:
         except InvalidPayload as error:
             advice = "If it is the message's text, add `Content-Type: text/plain`."
             raise InvalidPayload(f"{error.detail} {advice}") from None
-    if media_type in _UNSTATED and _is_form(text):
-        return _from_form(text, charset)
-    return Draft(body=text)
+    with computing(is_long=len(text) > _SHORT_FORM_CHARACTERS):
+        fields = _form_fields(text, charset) if media_type in _UNSTATED and _is_form(text) else None
+    if fields is None:
+        return Draft(body=text)
+    return parameters.convert([_typed(*field) for field in fields], Draft, "form")
 
 
 def _as_text(body: bytes, charset: str) -> str:
@@ -69,14 +73,17 @@ def _is_form(text: str) -> bool:
     return "body" in names and _FIELDS.issuperset(names) and all(equals for _, equals, _ in fields)
 
 
-def _from_form(text: str, charset: str) -> Draft:
+def _form_fields(text: str, charset: str) -> list[tuple[str, str]]:
     try:
-        fields = parse_qsl(text, keep_blank_values=True, encoding=charset, errors="strict")
+        fields = parse_qsl(
+            text, keep_blank_values=True, encoding=charset, errors="strict", max_num_fields=100
+        )
     except UnicodeError:
         raise _not_text(charset) from None
+    except ValueError:
+        raise InvalidPayload("The form has more than 100 fields. Give each once.") from None
     # `--data-urlencode body@file` encodes the file's byte-order mark with the rest.
-    fields = [(name, value.removeprefix(codecs.BOM_UTF8.decode())) for name, value in fields]
-    return parameters.convert([_typed(*field) for field in fields], Draft, "form")
+    return [(name, value.removeprefix(codecs.BOM_UTF8.decode())) for name, value in fields]
 
 
 def _typed(name: str, value: str) -> tuple[str, Any]:

@@ -9,6 +9,7 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from flask import Flask, Response, request
 
 from ..core.errors import InvalidPayload
+from ..infra.callers import Caller, on_behalf_of
 from ..infra.logs import request_id
 
 _OVERRIDABLE = ("PUT", "PATCH", "DELETE")
@@ -17,7 +18,7 @@ _HOST = re.compile(r"([A-Za-z0-9._-]{1,255}|\[[0-9A-Fa-f:.]{2,45}\])(:[0-9]{1,5}
 _GZIP_FROM_BYTES = 1400  # less than this fits in one packet anyway
 
 _ALLOWED_HEADERS = (
-    "Authorization, Cache-Control, Content-Type, Idempotency-Key, Last-Event-ID, "
+    "Authorization, Cache-Control, Content-Type, Idempotency-Key, If-Range, Last-Event-ID, "
     "Range, Relay-Tenant, Relay-User, X-HTTP-Method-Override, X-Request-Id"
 )
 
@@ -26,7 +27,10 @@ _EVERYWHERE = [("X-Content-Type-Options", "nosniff")]
 _UNDER_V1 = [
     *_EVERYWHERE,
     ("Access-Control-Allow-Origin", "*"),
-    ("Access-Control-Expose-Headers", "Relay-Heartbeat, Retry-After, X-Request-Id"),
+    (
+        "Access-Control-Expose-Headers",
+        "Content-Range, ETag, Relay-Heartbeat, Retry-After, X-Request-Id",
+    ),
 ]
 _NOT_CACHED = [*_UNDER_V1, ("Cache-Control", "no-store")]
 _PREFLIGHT = [
@@ -50,6 +54,8 @@ def _with_headers(inner: WSGIApplication) -> WSGIApplication:
         given = environ.get("HTTP_X_REQUEST_ID")
         id_ = given if given and _REQUEST_ID.fullmatch(given) else f"{random.getrandbits(96):024x}"
         request_id.set(id_)
+        # Until a credential is verified. The connection's last request may have left another.
+        on_behalf_of.set(Caller("", environ.get("REMOTE_ADDR", "")))
         is_api = environ["PATH_INFO"].startswith("/v1/")
         if is_api and environ["REQUEST_METHOD"] == "OPTIONS" and "HTTP_ORIGIN" in environ:
             start_response("204 No Content", [*_PREFLIGHT])

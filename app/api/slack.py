@@ -12,14 +12,15 @@ from werkzeug.formparser import MultiPartParser
 
 from ..actions import authentication, messages
 from ..core import slack
-from ..core.errors import InvalidPayload, Refusal
+from ..core.errors import InvalidPayload, Refusal, Unauthorized
 from ..core.messages import Draft
-from ..infra.database import on_behalf_of
+from ..infra.event_loop import computing
 from . import bodies, parameters
-from .authentication import admit
+from .authentication import admit, counting_failures
 
 blueprint = Blueprint("slack", __name__)
 
+_SHORT_PAYLOAD_BYTES = 1024
 # Where Slack has a word for it. Any other refusal is answered with its own code.
 _SLACK_ERRORS = {
     "unauthorized": (403, "action_prohibited"),
@@ -28,16 +29,22 @@ _SLACK_ERRORS = {
 }
 
 
+class _NoSuchHook(Unauthorized):
+    status, code = 404, "no_service"
+
+
 @blueprint.post("/hooks/<secret>", strict_slashes=False)
 def post_to_hook(secret: str) -> Response:
-    on_behalf_of.set("")
-    hook = authentication.hook(secret)
-    if hook is None:
-        return _plain(404, "no_service")
+    with counting_failures(request):
+        hook = authentication.hook(secret)
+        if hook is None:
+            raise _NoSuchHook("The hook is unknown or deleted.")
     bot, conversation = hook
     admit(request, bot)
+    raw = bodies.read(request)
     try:
-        body = slack.render(_payload(bodies.read(request)))
+        with computing(is_long=len(raw) > _SHORT_PAYLOAD_BYTES):
+            body = slack.render(_payload(raw))
     except (ValueError, RecursionError, RequestEntityTooLarge):
         raise InvalidPayload("The body is not Slack's JSON.") from None
     if not body:

@@ -25,6 +25,13 @@ class Unauthorized(Refusal):
     status, code = 401, "unauthorized"
 
 
+class AccessEnded(Unauthorized):
+    """The credential was good when it was verified."""
+
+    def __init__(self) -> None:
+        super().__init__("The credential was revoked, or its user or tenant disabled or deleted.")
+
+
 class TokenExpired(Refusal):
     status, code = 401, "token_expired"
 
@@ -74,6 +81,17 @@ class Unavailable(Refusal):
 
     def __init__(self, detail: str, *, retry_after: int = 1) -> None:
         super().__init__(detail, retry_after=retry_after)
+
+
+class TooMuchAtOnce(Unavailable):
+    """The caller's own requests are what it would wait for. Like an outage, it passes."""
+
+    status, code = RateLimited.status, RateLimited.code
+
+    def __init__(self) -> None:
+        super().__init__(
+            "Too many of your requests are waiting. Make fewer at a time, and try this one again."
+        )
 
 
 class StorageFailed(Unavailable):

@@ -20,15 +20,15 @@ Metadata = Annotated[
 def pack_metadata(metadata: Metadata | None) -> str | None:
     if metadata is None:
         return None
-    if _is_deeper(metadata, MAX_METADATA_DEPTH):
-        raise InvalidPayload(
-            f"The metadata is nested more than {MAX_METADATA_DEPTH} levels deep. Flatten it."
-        )
     packed = msgspec.json.encode(metadata)
     if len(packed) > MAX_METADATA_BYTES:
         raise InvalidPayload(
             f"The metadata is {len(packed):,} bytes as compact JSON, and the limit is "
             f"{MAX_METADATA_BYTES:,}. Keep the rest in your own database."
+        )
+    if _is_deeper(metadata, MAX_METADATA_DEPTH):
+        raise InvalidPayload(
+            f"The metadata is nested more than {MAX_METADATA_DEPTH} levels deep. Flatten it."
         )
     return packed.decode()
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 import gevent
-from sqlalchemy import Connection, Engine, text
+from sqlalchemy import Connection, Engine, exc, text
 
 from ..core.errors import Unavailable
 from .database import Database, database, transaction
@@ -28,16 +28,19 @@ class Replica:
         self._resting_until = 0.0
 
     def bind(self, engine: Engine, connections: int) -> None:
-        self._database = Database("The replica")
+        self._database = Database("The replica", takes_writes=False)
         self._database.bind(engine, connections)
 
     def read(self, query: Callable[[Connection], T]) -> T:
-        """Runs `query` in a snapshot. The answer is the same whichever server gives it."""
+        """Runs `query` in a snapshot. The answer is the same whichever server gives it.
+
+        If the replica fails in any way, the primary answers.
+        """
         if self._database and time.monotonic() >= self._resting_until:
             with database.connect() as connection:
                 position = connection.scalar(_COMMITTED)
             with (
-                suppress(Unavailable),
+                suppress(Unavailable, exc.DBAPIError),
                 self._database.connect(deadline=_DEADLINE_SECONDS) as replica,
             ):
                 if _catches_up(replica, position):

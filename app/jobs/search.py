@@ -9,20 +9,19 @@ from sqlalchemy import text
 
 from ..core.search import as_tsvector
 from ..infra.database import database, transaction
+from ..infra.event_loop import computing
 from ..infra.loops import repeat
 
 # A message is to be found within 2 s, and an idle process should ask little.
 _EVERY_SECONDS = 0.75
 # Together these bound how long a batch keeps the process, or an edit of one of its messages.
 _BATCH_SIZE = 500
-_BATCH_BYTES = 128 * 1024
+_BATCH_BYTES = 64 * 1024
 
 _NEWEST = text("SELECT id FROM search_backlog ORDER BY id DESC LIMIT 1")
 # Losing this commit in a crash only puts the batch back. The backlog's size swings too fast for
 # its statistics, which would have it scanned and sorted.
-_SETTINGS = (
-    "SET LOCAL synchronous_commit = off; SET LOCAL enable_seqscan = off; SET LOCAL jit = off"
-)
+_SETTINGS = "SET LOCAL synchronous_commit = off; SET LOCAL enable_seqscan = off"
 # Only the primary key gives the inner order, so no other index is chosen for a new table.
 _TAKE = text("""
     WITH held AS (
@@ -73,9 +72,10 @@ def _index_batch() -> bool:
     with database.connect("bulk") as connection, transaction(connection):
         connection.exec_driver_sql(_SETTINGS)
         rows = connection.execute(_TAKE, {"count": _BATCH_SIZE, "bytes": _BATCH_BYTES}).all()
-        entries = [
-            _Entry(tenant, id_, conversation, as_tsvector(body, sender))
-            for tenant, id_, conversation, sender, body, _ in rows
-        ]
+        with computing():
+            entries = [
+                _Entry(tenant, id_, conversation, as_tsvector(body, sender))
+                for tenant, id_, conversation, sender, body, _ in rows
+            ]
         connection.execute(_STORE, {"entries": msgspec.json.encode(entries).decode()})
     return bool(rows and rows[0].is_full)

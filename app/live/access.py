@@ -5,6 +5,10 @@ two seconds checks all that this process relies on, so it takes effect without R
 """
 
 import time
+from collections import deque
+from typing import NamedTuple
+
+from cachetools import TTLCache
 
 from ..core.actors import Actor, rests_on
 from ..infra.broker import broker
@@ -12,6 +16,7 @@ from ..infra.loops import repeat
 from ..queries import credentials
 from .open_feeds import open_feeds
 from .presence import presence
+from .rate_limits import payer
 
 _CHECK_SECONDS = 2.0
 # If checks are failing, nothing is trusted for longer than this.
@@ -19,35 +24,57 @@ _TRUST_SECONDS = 4.0
 # Verifying afresh now and then is what records a key's last use.
 _KEEP_SECONDS = 120.0
 _MOST_KEPT = 20_000
+# Someone who mints tokens without end pushes out only their own.
+_MOST_KEPT_OF_A_CALLER = 32
+# Longer than verifying can take.
+_ENDINGS_KEPT_SECONDS = 30
+
+
+class _Verified(NamedTuple):
+    actor: Actor
+    at: float
 
 
 class Access:
     def __init__(self) -> None:
-        self._verified: dict[bytes, tuple[Actor, float]] = {}
+        self._verified: dict[bytes, _Verified] = {}
+        self._of_caller: dict[str, deque[bytes]] = {}
+        self._ended_at: TTLCache[str, float] = TTLCache(_MOST_KEPT, _ENDINGS_KEPT_SECONDS)
         self._checked_at = 0.0
 
     def start(self) -> None:
         broker.subscribe("revoked", lambda id_, _: self._end({id_}))
         repeat(self._check, every=_CHECK_SECONDS)
 
-    def recall(self, presented: bytes) -> Actor | None:
-        kept = self._verified.get(presented)
+    def recall(self, digest: bytes) -> Actor | None:
+        kept = self._verified.get(digest)
         if kept is None or time.monotonic() - self._checked_at > _TRUST_SECONDS:
             return None
-        expires_at = kept[0].grant.expires_at
-        return kept[0] if expires_at is None or expires_at > time.time() else None
+        expires_at = kept.actor.grant.expires_at
+        return kept.actor if expires_at is None or expires_at > time.time() else None
 
-    def remember(self, presented: bytes, actor: Actor) -> None:
-        if len(self._verified) >= _MOST_KEPT:
-            del self._verified[next(iter(self._verified))]
-        self._verified[presented] = (actor, time.monotonic())
+    def remember(self, digest: bytes, actor: Actor, asked_at: float) -> None:
+        """`asked_at` is when verifying began. What ended since then may have been read as good."""
+        if any(self._ended_at.get(id_, 0) >= asked_at for id_ in rests_on(actor)):
+            return
+        if digest not in self._verified:
+            own = self._of_caller.setdefault(payer(actor), deque())
+            own.append(digest)
+            if len(own) > _MOST_KEPT_OF_A_CALLER:
+                self._verified.pop(own.popleft(), None)
+            if len(self._verified) >= _MOST_KEPT:
+                del self._verified[next(iter(self._verified))]
+        self._verified[digest] = _Verified(actor, asked_at)
 
     def _check(self) -> None:
         started_at = time.monotonic()
         self._verified = {
-            presented: kept
-            for presented, kept in self._verified.items()
-            if started_at - kept[1] < _KEEP_SECONDS
+            digest: kept
+            for digest, kept in self._verified.items()
+            if started_at - kept.at < _KEEP_SECONDS
+        }
+        self._of_caller = {
+            caller: own for caller, own in self._of_caller.items() if own[-1] in self._verified
         }
         actors = [actor for actor, _ in self._verified.values()]
         actors += [feed.actor for feed in open_feeds.all]
@@ -56,10 +83,11 @@ class Access:
         self._checked_at = started_at
 
     def _end(self, ended: set[str]) -> None:
+        self._ended_at.update(dict.fromkeys(ended, time.monotonic()))
         self._verified = {
-            presented: kept
-            for presented, kept in self._verified.items()
-            if ended.isdisjoint(rests_on(kept[0]))
+            digest: kept
+            for digest, kept in self._verified.items()
+            if ended.isdisjoint(rests_on(kept.actor))
         }
         for feed in list(open_feeds.all):
             if not ended.isdisjoint(rests_on(feed.actor)):

@@ -3,7 +3,7 @@
 import time
 
 from ..core import tokens
-from ..core.errors import Unauthorized, Unavailable
+from ..core.errors import AccessEnded, Unavailable
 from ..core.events import MAX_POLL_SECONDS
 from .client import Client
 from .feed import Feed
@@ -45,7 +45,7 @@ def poll(feed: Feed, client: Client, seconds: float) -> bytes:
     if feed.close_reason == "token_expired":
         raise tokens.expired()
     if feed.close_reason == "revoked":
-        raise Unauthorized("The credential was revoked, or its user or tenant disabled or deleted.")
+        raise AccessEnded
     cursor = feed.poll_cursor()
     if cursor is None:
         raise Unavailable("This server is restarting. Poll again.")

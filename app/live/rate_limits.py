@@ -8,6 +8,7 @@ import math
 import time
 from dataclasses import dataclass
 
+from cachetools import LRUCache
 from redis.commands.core import Script
 
 from ..core.actors import Actor, AdminActor, BackendActor, UserActor
@@ -19,6 +20,9 @@ from ..infra.loops import repeat
 
 # Multiples of a user's limit. A poll loop runs as fast as other people write.
 _FEEDS, _BACKEND, _TENANT = 10, 20, 200
+# One address's bad credentials, likewise.
+_FAILURES = 0.2
+_MOST_ADDRESSES = 10_000
 # Below this share of their limit a caller is not worth telling the other processes about.
 _SHARED_FROM = 0.1
 
@@ -47,29 +51,47 @@ class RateLimits:
     def __init__(self) -> None:
         self._windows: dict[str, _Window] = {}
         self._busy: dict[str, _Window] = {}
+        # Each process's own, so that no address is written to Redis.
+        self._failures: LRUCache[str, _Window] = LRUCache(_MOST_ADDRESSES)
 
     def start(self) -> None:
         self._rate = parse_rate(settings().rate_limit)
         repeat(self._share, every=0.25)
         repeat(self._drop_ended, every=30)
 
-    def charge(self, actor: Actor, *, is_feed: bool = False) -> None:
-        if isinstance(actor, UserActor):
-            key, multiple = actor.id, 1
-        elif isinstance(actor, BackendActor):
-            key, multiple = f"backend:{actor.tenant_id}", _BACKEND
-        elif isinstance(actor, AdminActor):
-            key, multiple = "admin", _BACKEND
-        else:
-            key, multiple = f"operator:{actor.operator_id}", 1
+    def charge(self, actor: Actor, *, requests: int = 1, is_feed: bool = False) -> None:
+        """A request that costs as much as many ordinary ones is charged as that many."""
+        key = payer(actor)
         if is_feed:
-            self._count(f"feeds:{key}", _FEEDS, "One user's feeds")
+            self._count(f"feeds:{key}", _FEEDS, "One user's feeds", requests)
             return
-        self._count(key, multiple, "One caller")
+        multiple = _BACKEND if isinstance(actor, BackendActor | AdminActor) else 1
+        self._count(key, multiple, "One caller", requests)
         if isinstance(actor, UserActor):
-            self._count(f"tenant:{actor.tenant_id}", _TENANT, "One tenant's users together")
+            self._count(
+                f"tenant:{actor.tenant_id}", _TENANT, "One tenant's users together", requests
+            )
 
-    def _count(self, key: str, multiple: int, who: str) -> None:
+    def note_failure(self, address: str) -> None:
+        """Counts a bad credential, and raises once an address has sent too many.
+
+        Only bad ones are ever refused for this, since a whole office may share the address.
+        """
+        now = time.monotonic()
+        window = self._failures.get(address)
+        if window is None or window.ends_at <= now:
+            limit = math.ceil(self._rate.requests * _FAILURES)
+            window = self._failures[address] = _Window(now + self._rate.seconds, limit)
+        if window.used >= window.limit:
+            seconds = math.ceil(window.ends_at - now)
+            raise RateLimited(
+                f"The credential is not valid, and this address has sent {window.limit:,} such in "
+                f"a {self._rate.period}. A valid one is accepted at once.",
+                retry_after=seconds,
+            )
+        window.used += 1
+
+    def _count(self, key: str, multiple: int, who: str, requests: int) -> None:
         now = time.monotonic()
         window = self._windows.get(key)
         if window is None or window.ends_at <= now:
@@ -82,8 +104,8 @@ class RateLimits:
                 f"Try again in {seconds} s.",
                 retry_after=seconds,
             )
-        window.used += 1
-        window.unshared += 1
+        window.used += requests
+        window.unshared += requests
         if window.used >= window.limit * _SHARED_FROM:
             self._busy[key] = window
 
@@ -110,6 +132,15 @@ class RateLimits:
     def _drop_ended(self) -> None:
         now = time.monotonic()
         self._windows = {key: w for key, w in self._windows.items() if w.ends_at > now}
+
+
+def payer(actor: Actor) -> str:
+    """Whose rate limit, and whose share of each queue, an actor spends."""
+    if isinstance(actor, UserActor):
+        return actor.payer
+    if isinstance(actor, BackendActor):
+        return f"backend:{actor.tenant_id}"
+    return "admin" if isinstance(actor, AdminActor) else f"operator:{actor.operator_id}"
 
 
 rate_limits = RateLimits()

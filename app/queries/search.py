@@ -6,7 +6,6 @@ too rare to fill a page that way is rare enough to fetch from the index and sort
 
 from typing import Any
 
-import gevent
 import msgspec
 from sqlalchemy import Connection, text
 
@@ -15,7 +14,10 @@ from ..core.actors import TenantActor, UserActor
 from ..core.cursors import cut_page, parse_id_cursor
 from ..core.names import HIGHEST_ID, LOWEST_ID, check_user_id, parse_conversation_ref
 from ..core.search import FoundMessage, SearchPage, SearchQuery
-from ..infra.database import database
+from ..infra.callers import on_behalf_of
+from ..infra.database import DEADLINE_SECONDS, database
+from ..infra.event_loop import computing
+from ..infra.fair_queue import FairQueue
 from . import conversations, reactions
 
 # Reading this many in order costs about as much as fetching a thousand from all over the table.
@@ -24,13 +26,16 @@ STRETCH = 5000
 # more, since the index gives every message that has its words in any order.
 _MOST_STRETCHES, _MOST_STRETCHES_FOR_A_PHRASE = 3, 10
 
+# A search holds its page in memory while it waits to mark each message.
+_MOST_UNDER_WAY, _MOST_OF_A_CALLER = 50, 2
+# The costliest text takes 15 microseconds a character.
+_CHARACTERS_IN_A_TURN = 2000
+
+_under_way = FairQueue(_MOST_UNDER_WAY)
 _decode = msgspec.json.Decoder(FoundMessage).decode
 
-# Starting a compiler or other processes takes longer than a search should.
-_SETTINGS = (
-    "SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0;"
-    " SET LOCAL enable_seqscan = off"
-)
+# Starting other processes takes longer than a search should.
+_SETTINGS = "SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL enable_seqscan = off"
 _MEMBERSHIPS = text("""
     SELECT CAST(coalesce(array_agg(conversation_id), '{}') AS text) FROM conversation_members
     WHERE tenant_id = :tenant AND user_id = :user
@@ -73,6 +78,11 @@ _MESSAGES = text("""
 
 
 def find(actor: TenantActor, query: SearchQuery) -> SearchPage:
+    with _under_way.turn(on_behalf_of.get().id, DEADLINE_SECONDS, _MOST_OF_A_CALLER):
+        return _find(actor, query)
+
+
+def _find(actor: TenantActor, query: SearchQuery) -> SearchPage:
     phrases = search.parse(query.q)
     before = parse_id_cursor(query.before) if query.before else HIGHEST_ID
     with database.snapshot("bulk") as connection:
@@ -92,10 +102,19 @@ def find(actor: TenantActor, query: SearchQuery) -> SearchPage:
         reactions.add_own(connection, actor, messages)
     # An erased user's messages stay in the index until they are scrubbed.
     messages = [message for message in messages if not message.deleted_at]
-    for message in messages:
-        message.matches = search.matches(message.body or "", phrases)
-        gevent.sleep(0)  # a page of the longest messages would hold up the process
+    _mark_matches(messages, phrases)
     return SearchPage(messages=messages, next_cursor=last)
+
+
+def _mark_matches(messages: list[FoundMessage], phrases: list[search.Phrase]) -> None:
+    unmarked = messages.copy()
+    while unmarked:
+        with computing():
+            characters = 0
+            while unmarked and characters < _CHARACTERS_IN_A_TURN:
+                message = unmarked.pop()
+                message.matches = search.matches(message.body or "", phrases)
+                characters += len(message.body or "")
 
 
 def _scope(connection: Connection, actor: TenantActor, conversation: str | None) -> dict[str, Any]:

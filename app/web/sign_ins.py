@@ -11,11 +11,10 @@ import msgspec
 from flask import Blueprint, Response, request
 
 from ..actions import sign_ins
-from ..api import bodies, links
+from ..api import authentication, bodies, links
 from ..core.credentials import SignInToken
 from ..core.errors import Forbidden, Unauthorized
 from ..core.shapes import Request
-from ..infra.database import on_behalf_of
 from .rendering import render_page
 
 T = TypeVar("T")
@@ -41,12 +40,6 @@ def refuse_other_origins() -> None:
         raise Forbidden("Only Relay's own page may use a sign-in. Other sites use a token.")
 
 
-@blueprint.before_request
-def queue_with_strangers() -> None:
-    """Anyone can ask, so these requests must not be able to take every connection."""
-    on_behalf_of.set("")
-
-
 @blueprint.get("/sign-in")
 def show_sign_in() -> Response:
     return render_page("sign_in.html")
@@ -54,7 +47,8 @@ def show_sign_in() -> Response:
 
 @blueprint.post("/sign-in")
 def redeem_link() -> Response:
-    holder, cookie = sign_ins.redeem(_read(Redemption).secret)
+    with authentication.counting_failures(request):
+        holder, cookie = sign_ins.redeem(_read(Redemption).secret)
     response = _reply({"holder": holder})
     others = _cookies()
     if replaced := others.pop(holder, None):

@@ -1,7 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-import psycopg2
 from redis import Redis
 
 from app.core.settings import Settings
@@ -63,7 +62,7 @@ def test_a_tenant_whose_requests_are_stuck_leaves_connections_for_another(
     waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted"
 
     with (
-        closing(psycopg2.connect(deployment.database_url)) as blocker,
+        closing(deployment.connect()) as blocker,
         ThreadPoolExecutor(40) as pool,
     ):
         blocker.cursor().execute("SELECT relay_lock(%s)", (acme.id,))

@@ -51,7 +51,7 @@ def test_a_replica_serves_old_pages_only_while_it_is_caught_up(own_deployment, s
     def bodies(user):
         return [message["body"] for message in ok(older(user))["messages"]]
 
-    has_served = "SELECT count(*) FROM pg_stat_activity WHERE query = 'COMMIT'"
+    has_served = "SELECT count(*) FROM pg_stat_activity WHERE query LIKE '%COMMIT'"
     wait_for(lambda: bodies(bo) == ["Replicated"] and ask(replica_url, has_served))
 
     ask(replica_url, "SELECT pg_wal_replay_pause()")

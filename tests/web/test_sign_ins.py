@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import httpx
@@ -5,7 +6,7 @@ import psycopg2
 import pytest
 
 from benchmarks.rig.callers import Caller, http, ok
-from tests.checks import at_once
+from benchmarks.rig.waiting import wait_for
 
 
 class Browser:
@@ -146,14 +147,15 @@ def test_strangers_who_try_links_get_only_a_share_of_the_connections(own_deploym
     def guess():
         return http.post(f"{web.url}/sign-in", json={"secret": "x"}, headers={"Origin": web.url})
 
-    at_once(*[guess] * 4)
+    stuck = """
+        SELECT count(*) FROM pg_stat_activity
+        WHERE wait_event_type = 'Lock' AND query ~ 'secret_hash'
+    """
+    counts = []
+    with ThreadPoolExecutor(4) as pool:
+        guesses = [pool.submit(guess) for _ in range(4)]
+        wait_for(
+            lambda: counts.extend(own_deployment.sql(stuck)[0]) or all(g.done() for g in guesses)
+        )
 
-    # Those that took over when the first ones timed out do not count.
-    ((held_together,),) = own_deployment.sql("""
-        WITH stuck AS (
-            SELECT query_start FROM pg_stat_activity
-            WHERE wait_event_type = 'Lock' AND query ~ 'secret_hash =')
-        SELECT count(*) FROM stuck
-        WHERE query_start < (SELECT min(query_start) FROM stuck) + interval '1 second'
-    """)
-    assert held_together in (1, 2)
+    assert max(counts) in (1, 2)

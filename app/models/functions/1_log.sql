@@ -54,3 +54,16 @@ BEGIN
         head := relay_head(tenant);
     END IF;
 END $$;
+
+-- Whether a user and a credential, either of which may be null, are still good. Every write asks
+-- under the tenant's lock, which a revocation takes too, so no write commits after one.
+-- It is volatile so that it sees what its caller waited for.
+CREATE OR REPLACE FUNCTION relay_has_access(tenant uuid, actor uuid, credential uuid)
+RETURNS boolean LANGUAGE plpgsql VOLATILE SET enable_seqscan = off AS $$
+BEGIN
+    RETURN (actor IS NULL OR EXISTS (
+            SELECT FROM users WHERE tenant_id = tenant AND id = actor AND NOT disabled))
+        AND (credential IS NULL OR EXISTS (
+            SELECT FROM credentials
+            WHERE id = credential AND coalesce(expires_at > clock_timestamp(), true)));
+END $$;

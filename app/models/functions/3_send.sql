@@ -22,8 +22,8 @@ BEGIN
     END IF;
 
     FOR item IN SELECT * FROM json_to_recordset(batch) AS sent (
-        sender uuid, ref_kind text, ref text, client_id text, request_hash bytea, body text,
-        reply_to uuid, mentions json, metadata text, attachment_ids uuid[]
+        sender uuid, credential uuid, ref_kind text, ref text, client_id text, request_hash bytea,
+        body text, reply_to uuid, mentions json, metadata text, attachment_ids uuid[]
     ) LOOP
         conversation := relay_resolve(tenant, item.sender, item.ref_kind, item.ref);
 
@@ -47,9 +47,7 @@ BEGIN
         END IF;
 
         status := CASE
-            WHEN NOT EXISTS (
-                SELECT FROM users WHERE tenant_id = tenant AND id = item.sender AND NOT disabled
-            ) THEN 'disabled'
+            WHEN NOT relay_has_access(tenant, item.sender, item.credential) THEN 'ended'
             WHEN conversation IS NULL THEN 'not_found'
             WHEN NOT EXISTS (
                 SELECT FROM conversation_members WHERE tenant_id = tenant

@@ -22,12 +22,13 @@ BEGIN
     END IF;
 
     FOR item IN SELECT * FROM json_to_recordset(batch) AS marked (
-        reader uuid, user_id text, ref_kind text, ref text, message_id uuid
+        reader uuid, credential uuid, user_id text, ref_kind text, ref text, message_id uuid
     ) LOOP
         conversation := relay_resolve(tenant, item.reader, item.ref_kind, item.ref);
         SELECT last_read_message_id INTO mark FROM conversation_members
         WHERE tenant_id = tenant AND conversation_id = conversation AND user_id = item.reader;
         status := CASE
+            WHEN NOT relay_has_access(tenant, item.reader, item.credential) THEN 'ended'
             WHEN conversation IS NULL THEN 'not_found'
             WHEN NOT FOUND THEN 'not_joined'
             WHEN conversation IS DISTINCT FROM (
