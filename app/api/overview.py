@@ -14,6 +14,8 @@ who is and stays a member carries that message once, in the same order.
 
 Bodies are JSON in UTF-8, of at most 256 KiB, and times are RFC 3339 in UTC. A list gives
 `nextCursor` until it ends. A POST with `X-HTTP-Method-Override` stands for a PUT, PATCH or DELETE.
+A body field or a query name that an operation does not list is refused, except for a cache-busting
+`_` in the query.
 
 Every error is an RFC 9457 problem document, with a stable `code` and a `detail` that names the
 cause and the fix. After a 429 or a 503, wait for `Retry-After` seconds and send the same request.

@@ -1,7 +1,7 @@
 """Text from the URL and the headers, checked before anything else sees it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 from typing import TypeVar
 from urllib.parse import parse_qsl, unquote_to_bytes
@@ -11,9 +11,11 @@ from flask import Request
 
 from ..core.errors import InvalidPayload
 from ..core.messages import check_key
+from ..core.names import quoted
 
 T = TypeVar("T", bound=msgspec.Struct)
 
+_CACHE_BUSTER = "_"
 _QUOTED_STRING = re.compile(r'"((?:[^"\\]|\\["\\])*)"')
 
 
@@ -38,6 +40,14 @@ def idempotency_key(request: Request) -> str | None:
     if is_quoted := _QUOTED_STRING.fullmatch(key):
         key = re.sub(r"\\(.)", r"\1", is_quoted[1])
     return check_key(key)
+
+
+def check_query_names(request: Request, known: Collection[str]) -> None:
+    """Ignoring a misspelt filter would answer with more than was asked for."""
+    for name, _ in parse_qsl(request.query_string.decode(errors="replace"), keep_blank_values=True):
+        if name not in known and name != _CACHE_BUSTER:
+            takes = f"It takes {', '.join(known)}." if known else "It takes none."
+            raise InvalidPayload(f"This endpoint has no query parameter {quoted(name)}. {takes}")
 
 
 def query(request: Request, shape: type[T]) -> T:

@@ -8,6 +8,8 @@ A view may have these parameters, besides those in its path:
     query   the query string
     key     the Idempotency-Key header
 
+Any other query name or body field is refused, also by a view that has no `query` or `body`.
+
 It returns a shape (200), `Created` (201, or 200 on a retry), None (204), or a whole Response.
 A view that reads the body itself, or makes its own Response, says what they hold:
 
@@ -25,7 +27,7 @@ import msgspec
 from flask import Blueprint, Request, Response, request
 
 from ..core.names import check_user_id, parse_conversation_ref
-from ..core.shapes import Created
+from ..core.shapes import Created, Nothing, Query
 from . import authentication, bodies, drafts, parameters
 
 View = TypeVar("View", bound=Callable[..., Any])
@@ -60,6 +62,15 @@ class Operation:
     def callers(self) -> tuple[type[Any], ...]:
         actor = self.hints.get("actor")
         return get_args(actor) or ((actor,) if actor else ())
+
+    @property
+    def query_names(self) -> list[str]:
+        fields = msgspec.structs.fields(self.hints.get("query", Query))
+        return [field.encode_name for field in fields]
+
+    @property
+    def takes_body(self) -> bool:
+        return bool(self.takes) or "body" in self.hints or "draft" in self.hints
 
 
 class Routes:
@@ -97,28 +108,47 @@ class Routes:
 
 def _dispatcher(operation: Operation) -> Callable[..., Response]:
     hints, view = operation.hints, operation.view
-    # In this order: who is asking comes before what they ask.
     readers: dict[str, Callable[[Request], Any]] = {
-        "actor": partial(
-            authentication.identify, allowed=operation.callers, takes_ticket=operation.takes_ticket
-        ),
         "key": parameters.idempotency_key,
         "query": lambda current: parameters.query(current, hints["query"]),
         "body": lambda current: bodies.decode_json(bodies.read(current), hints["body"]),
         "draft": drafts.read,
     }
     wanted = [(name, reader) for name, reader in readers.items() if name in hints]
+    callers, query_names, takes_body = (
+        operation.callers,
+        operation.query_names,
+        operation.takes_body,
+    )
 
     @wraps(view)
     def dispatch(**path: str) -> Response:
         current: Request = request._get_current_object()  # type: ignore[attr-defined]
-        arguments = {name: reader(current) for name, reader in wanted}
+        arguments: dict[str, Any] = {}
+        if callers:  # who is asking comes before what they ask
+            arguments["actor"] = authentication.identify(
+                current, callers, takes_ticket=operation.takes_ticket
+            )
+        if current.query_string:
+            parameters.check_query_names(current, query_names)
+        for name, reader in wanted:
+            arguments[name] = reader(current)
+        if not takes_body:
+            _check_no_fields(current)
         parameters.check_path(current)
         for name, value in path.items():
             arguments[name] = _PATH_PARSERS.get(name, str)(value)
         return _respond(view(**arguments))
 
     return dispatch
+
+
+def _check_no_fields(current: Request) -> None:
+    """Some clients cannot leave a body out, and send `{}` or `null`."""
+    if current.environ.get("CONTENT_LENGTH") or "HTTP_TRANSFER_ENCODING" in current.environ:
+        body = bodies.read(current)
+        if body.strip() != b"null":
+            bodies.decode_json(body, Nothing)
 
 
 class _JsonResponse(Response):

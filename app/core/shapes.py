@@ -25,8 +25,12 @@ class Request(msgspec.Struct, rename="camel", forbid_unknown_fields=True):
         return {name: value for name, value in fields.items() if value is not msgspec.UNSET}
 
 
+class Nothing(Request):
+    """The body of a request that takes none."""
+
+
 class Query(msgspec.Struct, rename="camel"):
-    """A query string. Unknown names are ignored, since proxies and cache busters add their own."""
+    """A query string. Under /v1, a name that is not one of its fields is refused."""
 
 
 class PageQuery(Query):
