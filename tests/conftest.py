@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.rig.callers import Caller, Tenant, http
+from benchmarks.rig.callers import Caller, Tenant, http, ok
 from benchmarks.rig.deployment import CHECKOUT, Deployment, deployed
 from benchmarks.rig.s3 import s3_server
 from tests.storages import Storage
@@ -101,6 +101,14 @@ def bo(acme, other_web):
 @pytest.fixture
 def cy(acme, other_web):
     return acme.user("cy").via(other_web.url)
+
+
+@pytest.fixture(params=["user", "tenant"])
+def switch(request, acme, admin):
+    """Disables or enables Ada, or her whole tenant."""
+    if request.param == "user":
+        return lambda disabled: ok(acme.put("/users/ada", {"disabled": disabled}))
+    return lambda disabled: ok(admin.patch(f"/tenants/{acme.slug}", {"disabled": disabled}))
 
 
 @pytest.fixture(params=["sse", "poll"])

@@ -2,28 +2,34 @@
 
 import hmac
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import Row, func, select, update
+from sqlalchemy import Row, func, update
 
 from ..core import tokens
-from ..core.actors import Actor, AdminActor, BackendActor, Grant, OperatorActor, UserActor, UserKind
+from ..core.actors import (
+    Actor,
+    AdminActor,
+    BackendActor,
+    Grant,
+    OperatorActor,
+    UserActor,
+    UserKind,
+)
 from ..core.credentials import BEARER_KINDS, CredentialKind, signing_secret
-from ..core.errors import Forbidden, InvalidPayload, Unauthorized
+from ..core.errors import Forbidden, InvalidPayload, Unauthorized, Unavailable
 from ..core.names import OPERATOR_PREFIX, ConversationRef, check_own_user_id, is_storable, quoted
 from ..core.shapes import now
-from ..core.tenants import Tenant
 from ..infra import key_sets
 from ..infra.database import database
 from ..infra.environment import settings
 from ..models.credentials import CredentialRow
-from ..models.tenants import TenantRow
-from ..models.users import UserRow
 from ..queries import credentials, identity_providers, operators, tenants
 from ..queries.users import check_not_erased
 from ..queries.users import find as find_users
-from . import users
+from . import holders, users
 from .log import changing
 
 _LAST_USE_PRECISION = timedelta(minutes=1)
@@ -57,7 +63,10 @@ def act_as(backend: BackendActor, user_id: str, name: str | None = None) -> User
 def subject(backend: BackendActor, user_id: str) -> UserActor:
     """The user to issue a credential for. The backend's own is good, so a refusal is no 401."""
     try:
-        return act_as(backend, user_id)
+        user = act_as(backend, user_id)
+        # A command's backend was never verified, so it does not know of its tenant's disabling.
+        with database.connect() as connection:
+            return holders.reload(connection, user)
     except Unauthorized as error:
         raise Forbidden(error.detail) from None
 
@@ -66,17 +75,14 @@ def hook(secret: str) -> tuple[UserActor, ConversationRef] | None:
     """Who an incoming hook posts as, and where."""
     with database.connect() as connection:
         credential = credentials.by_secret(connection, secret, [CredentialKind.HOOK])
-    if credential is None or not isinstance(bot := holder_of(credential), UserActor):
-        return None
+        if credential is None or not isinstance(
+            bot := holders.of_credential(connection, credential), UserActor
+        ):
+            return None
+        if bot.creator_id:
+            holders.load(connection, bot.tenant_id, bot.creator_id, bot.grant)
     _note_use(credential)
     return bot, ConversationRef("id", credential.conversation_id)
-
-
-def holder_of(credential: Row[Any]) -> Actor:
-    grant = Grant(credential.id, credential.expires_at and credential.expires_at.timestamp())
-    if credential.operator_id:
-        return OperatorActor(operator_id=credential.operator_id, grant=grant)
-    return _load(credential.tenant_id, credential.user_id, grant)
 
 
 def _identify(presented: Presented) -> Actor:
@@ -99,18 +105,19 @@ def _identify(presented: Presented) -> Actor:
 def _from_stored_secret(secret: str) -> Actor:
     with database.connect() as connection:
         credential = credentials.by_secret(connection, secret, BEARER_KINDS)
-    if credential is None:
-        raise Unauthorized("The key or token is unknown or revoked. Check that it is complete.")
-    if credential.expires_at and credential.expires_at <= now():
-        raise tokens.expired()
-    actor = holder_of(credential)
+        if credential is None:
+            raise Unauthorized("The key or token is unknown or revoked. Check that it is complete.")
+        if credential.expires_at and credential.expires_at <= now():
+            raise tokens.expired()
+        actor = holders.of_credential(connection, credential)
     _note_use(credential)
     return actor
 
 
 def _note_use(credential: Row[Any]) -> None:
     if not credential.last_used_at or now() - credential.last_used_at > _LAST_USE_PRECISION:
-        with database.connect() as connection:  # one row and no other lock, so it cannot deadlock
+        # One row and no other lock, so it cannot deadlock. Reads go on if Postgres takes no writes.
+        with suppress(Unavailable), database.connect() as connection:
             connection.execute(
                 update(CredentialRow).filter_by(id=credential.id).values(last_used_at=func.now())
             )
@@ -122,13 +129,14 @@ def _from_own_token(token: str, is_ticket: bool) -> Actor:
         raise Unauthorized(
             "A ticket goes in a feed's `?ticket=`, and a token in the Authorization header."
         )
-    if claims.cid:
-        with database.connect() as connection:
-            if not credentials.current(connection, claims.cid):
-                raise Unauthorized("The credential that this token came from has been revoked.")
     grant = Grant(claims.cid, claims.exp)
-    if claims.tid:
-        return _load(claims.tid, claims.uid, grant)
+    with database.connect() as connection:
+        if claims.cid and not credentials.current(connection, claims.cid):
+            raise Unauthorized("The credential that this token came from has been revoked.")
+        if claims.tid:
+            actor = holders.load(connection, claims.tid, claims.uid, grant)
+            holders.check_issued_since(actor.last_disabled_at, claims.lda)
+            return actor
     return OperatorActor(operator_id=str(claims.sub).removeprefix(OPERATOR_PREFIX), grant=grant)
 
 
@@ -137,13 +145,13 @@ def _from_integrator_token(token: str, unverified: Mapping[str, Any]) -> UserAct
     if not isinstance(slug, str):
         raise Unauthorized("The token has no `tenant` claim. Set it to your tenant's slug.")
     with database.connect() as connection:
-        tenant = tenants.find(connection, slug)
+        tenant = tenants.row_by_slug(connection, slug)
         kind = CredentialKind.SIGNING_SECRET
         secrets = credentials.current_of_kind(connection, tenant.id, kind) if tenant else []
     for secret in secrets:
         key = signing_secret(settings().secret_key, secret.id)
         if tenant and (claims := tokens.verify(token, key, ["HS256"], tokens.IntegratorClaims)):
-            return _subject_of(claims, _backend(tenant, Grant(secret.id, claims.exp)))
+            return _subject_of(claims, holders.backend_of(tenant, Grant(secret.id, claims.exp)))
     raise Unauthorized(
         f"The token is not signed with the signing secret of a tenant {quoted(slug)}."
     )
@@ -152,27 +160,24 @@ def _from_integrator_token(token: str, unverified: Mapping[str, Any]) -> UserAct
 def _from_provider_token(
     token: str, header: Mapping[str, Any], unverified: Mapping[str, Any], named_tenant: str | None
 ) -> UserActor:
-    issuer, audiences, slug = tokens.addressing(unverified)
+    addressing = tokens.addressing(unverified)
     with database.connect() as connection:
-        provider = identity_providers.for_token(connection, issuer, audiences, slug or named_tenant)
+        provider = identity_providers.for_token(connection, addressing, named_tenant)
         if provider is None:
             raise Unauthorized(
-                f"No tenant accepts this token's issuer, {quoted(issuer)}, with its `aud` and "
-                "`tenant`. Set them with PUT /v1/jwks, or sign with HS256 and the signing secret."
+                f"No tenant accepts this token's issuer, {quoted(addressing.issuer)}, with its "
+                "`aud` (or, without one, its `client_id`). Set them with PUT /v1/jwks, or sign "
+                "with HS256 and the signing secret."
             )
-        tenant = tenants.by_id(connection, provider.tenant_id)
-    for key in key_sets.matching(provider.url, header.get("kid")):
-        if key.algorithm_name != header.get("alg"):  # keys of different types may share an id
+        tenant = tenants.row_by_id(connection, provider.tenant_id)
+    for key in key_sets.matching(provider.url, tenant.id, header.get("kid")):
+        if key.algorithm_name != header.get("alg"):  # the key says what is allowed, never the token
             continue
-        if claims := tokens.verify(
-            token,
-            key.key,
-            [key.algorithm_name],
-            tokens.IntegratorClaims,
-            issuer=provider.issuer,
-            audience=provider.audience,
-        ):
-            return _subject_of(claims, _backend(tenant, Grant(provider.credential_id, claims.exp)))
+        # The signature covers the issuer and audience by which the provider was found.
+        if claims := tokens.verify(token, key.key, [key.algorithm_name], tokens.IntegratorClaims):
+            return _subject_of(
+                claims, holders.backend_of(tenant, Grant(provider.credential_id, claims.exp))
+            )
     raise Unauthorized("The token is not signed with a key in the tenant's JWKS.")
 
 
@@ -180,9 +185,12 @@ def _subject_of(claims: tokens.IntegratorClaims, backend: BackendActor) -> UserA
     if claims.name and not is_storable(claims.name):
         raise Unauthorized("The token's `name` contains NUL or a lone surrogate.")
     try:
-        return act_as(backend, str(claims.sub), claims.name[:255] if claims.name else None)
+        user = act_as(backend, str(claims.sub), claims.name[:255] if claims.name else None)
     except InvalidPayload as error:
         raise Unauthorized(f"The token's `sub` is not valid: {error.detail}") from None
+    if claims.iat is not None:  # most issuers round it down to a second
+        holders.check_issued_since(int(user.last_disabled_at), float(claims.iat))
+    return user
 
 
 def _enter_tenant(actor: Actor, slug: str) -> Actor:
@@ -191,30 +199,14 @@ def _enter_tenant(actor: Actor, slug: str) -> Actor:
             raise tenants.not_found(slug)
         return actor
     with database.connect() as connection:
-        tenant = tenants.find(connection, slug)
+        tenant = tenants.row_by_slug(connection, slug)
         if tenant is None:
             raise tenants.not_found(slug)
         if isinstance(actor, AdminActor):
-            return _backend(tenant, actor.grant)
+            return holders.backend_of(tenant, actor.grant)
         operator = operators.get(connection, actor.operator_id)
     user_id = OPERATOR_PREFIX + operator.id
-    return _join(_backend(tenant, actor.grant), user_id, "operator", operator.name)
-
-
-def _load(tenant_id: str, id_: str | None, grant: Grant) -> BackendActor | UserActor:
-    with database.connect() as connection:
-        tenant = connection.execute(
-            select(TenantRow).filter_by(id=tenant_id, deleted_at=None)
-        ).first()
-        if tenant is None:
-            raise Unauthorized("The tenant has been deleted.")
-        backend = _backend(tenant, grant)
-        if id_ is None:
-            return backend
-        user = connection.execute(select(UserRow).filter_by(tenant_id=tenant_id, id=id_)).first()
-    if user is None or user.erased_at:
-        raise Unauthorized("The user has been deleted.")
-    return _user(backend, user)
+    return _join(holders.backend_of(tenant, actor.grant), user_id, "operator", operator.name)
 
 
 def _join(backend: BackendActor, user_id: str, kind: UserKind, name: str | None) -> UserActor:
@@ -223,28 +215,16 @@ def _join(backend: BackendActor, user_id: str, kind: UserKind, name: str | None)
             user = find_users(connection, backend.tenant_id, [user_id]).get(user_id)
             if user is None:  # a refusal then costs the tenant's writers nothing
                 check_not_erased(connection, backend.tenant_id, [user_id])
-        if user is None or (name not in (None, user.name) and not user.disabled):
-            with changing(backend.tenant_id) as change:
-                user = users.upsert(change, user_id, kind, **({"name": name} if name else {}))
+        if user is None:
+            user = _store(backend, user_id, kind, name)
+        elif name not in (None, user.name) and not user.disabled:
+            with suppress(Unavailable):  # they can read under their old name
+                user = _store(backend, user_id, kind, name)
     except Forbidden as erased:
         raise Unauthorized(erased.detail) from None
-    return _user(backend, user)
+    return holders.user_of(backend, user)
 
 
-def _backend(tenant: Tenant | Row[Any], grant: Grant) -> BackendActor:
-    if tenant.disabled:
-        raise Unauthorized("The tenant is disabled.")
-    return BackendActor(tenant_id=tenant.id, tenant_slug=tenant.slug, grant=grant)
-
-
-def _user(backend: BackendActor, user: Row[Any]) -> UserActor:
-    if user.disabled:
-        raise Unauthorized(f"The user {quoted(user.external_id)} is disabled.")
-    return UserActor(
-        tenant_id=backend.tenant_id,
-        tenant_slug=backend.tenant_slug,
-        id=user.id,
-        user_id=user.external_id,
-        kind=user.kind,
-        grant=backend.grant,
-    )
+def _store(backend: BackendActor, user_id: str, kind: UserKind, name: str | None) -> Row[Any]:
+    with changing(backend.tenant_id) as change:
+        return users.upsert(change, user_id, kind, **({"name": name} if name else {}))

@@ -26,21 +26,19 @@ def create(actor: TenantActor, wanted: NewConversation, key: str | None) -> Crea
         connection = change.connection
         if earlier := attempt.earlier_result(connection):
             return Created(_for_retry(change, actor, earlier, wanted), is_new=False)
-        members.check_may_bring_people_in(change, actor)
-        ids = users.named_by(change, actor, user_ids)
-        pair = sorted(ids.values()) if wanted.kind == "direct" else None
-        if pair and (existing := _find_direct(change, pair)):
-            created = Created(conversations.by_id(connection, actor.tenant_id, existing), False)
-        else:
-            _check_slug_is_free(change, actor, wanted.slug)
-            owner = ids[owner_id] if owner_id else None
-            created = Created(_insert(change, wanted, ids.values(), owner, pair))
+        created = _start(change, actor, wanted, user_ids, owner_id)
         attempt.record(connection, actor.tenant_id, created.value.id)
     return created
 
 
 def open_direct(actor: UserActor, user_id: str) -> None:
     create(actor, NewConversation(kind="direct", member_ids=[user_id]), key=None)
+
+
+def start_direct(change: Change, actor: UserActor, user_id: str) -> str:
+    """The id of the caller's direct conversation with a user, which is made if need be."""
+    wanted = NewConversation(kind="direct", member_ids=[user_id])
+    return _start(change, actor, wanted, *_plan_members(actor, wanted)).value.id
 
 
 def amend(actor: TenantActor, ref: ConversationRef, wanted: ConversationChange) -> Conversation:
@@ -52,6 +50,8 @@ def amend(actor: TenantActor, ref: ConversationRef, wanted: ConversationChange) 
         if wanted.metadata is not UNSET:
             packed = pack_metadata(wanted.metadata)
             change.connection.execute(_update(change, standing.id).values(metadata_=packed))
+        if wanted.owner_id is None and isinstance(actor, UserActor):
+            raise Forbidden("Only the API key can leave a group without an owner. Name a member.")
         if wanted.owner_id is not UNSET:
             members.hand_over(change, standing, wanted.owner_id)
         after = conversations.by_id(change.connection, actor.tenant_id, standing.id)
@@ -84,6 +84,23 @@ def remove(actor: TenantActor, ref: ConversationRef) -> None:
         change.append("conversation:deleted", data, conversation_id, to_members=False)
         change.tell_leavers("conversation:deleted", data, conversation_id, leavers)
     purge.briefly(purge.conversation(actor.tenant_id, conversation_id))
+
+
+def _start(
+    change: Change,
+    actor: TenantActor,
+    wanted: NewConversation,
+    user_ids: list[str],
+    owner_id: str | None,
+) -> Created[Conversation]:
+    members.check_may_bring_people_in(change, actor)
+    ids = users.named_by(change, actor, user_ids)
+    pair = sorted(ids.values()) if wanted.kind == "direct" else None
+    if pair and (existing := _find_direct(change, pair)):
+        return Created(conversations.by_id(change.connection, actor.tenant_id, existing), False)
+    _check_slug_is_free(change, actor, wanted.slug)
+    owner = ids[owner_id] if owner_id else None
+    return Created(_insert(change, wanted, ids.values(), owner, pair))
 
 
 def _for_retry(

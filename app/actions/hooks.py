@@ -1,19 +1,30 @@
-"""Incoming hooks. Each posts as a bot of its own, which is a member like any other."""
+"""Incoming hooks. Each posts as a bot of its own, which is a member like any other.
+
+A hook that a user makes acts for them: it spends their limits, and ends with their access.
+"""
 
 import secrets
+from typing import Any
 
 from msgspec.structs import asdict
+from sqlalchemy import Row
 
-from ..core.actors import TenantActor
+from ..core.actors import TenantActor, UserActor
 from ..core.credentials import CredentialKind
-from ..core.hooks import HookWithUrl, NewHook
+from ..core.errors import InvalidPayload
+from ..core.hooks import (
+    MAX_BOTS_PER_USER,
+    MAX_HOOKS_PER_GROUP,
+    MAX_HOOKS_PER_USER,
+    HookWithUrl,
+    NewHook,
+)
 from ..core.names import ConversationRef
 from ..core.shapes import Created
 from ..queries import hooks
-from ..queries.members import find as find_member
-from . import credentials, members, users
+from . import credentials, departures, members, users
 from .idempotency import Attempt
-from .log import changing
+from .log import Change, changing
 
 
 def create(
@@ -24,7 +35,8 @@ def create(
         attempt = Attempt(actor, key, ("create hook", group_id, wanted))
         id_, url = attempt.earlier_result(change.connection), None
         if id_ is None:
-            bot = users.upsert(change, f"hook:{secrets.token_hex(8)}", "bot", name=wanted.name)
+            _check_room(change, group_id)
+            bot = _provide_bot(change, actor, wanted.name)
             members.bring_in(change, actor, group_id, bot.external_id)
             id_, secret = credentials.issue(
                 change.connection,
@@ -41,10 +53,31 @@ def create(
 
 
 def remove(actor: TenantActor, ref: ConversationRef, hook_id: str) -> None:
-    """The bot stays a user, so that its messages keep their sender's name."""
     with changing(actor.tenant_id) as change:
-        group_id = hooks.managed_group(change.connection, actor, ref)
+        group_id = hooks.group_to_delete_from(change.connection, actor, ref, hook_id)
         hook = hooks.by_id(change.connection, actor.tenant_id, group_id, hook_id)
-        credentials.revoke(change, hook.id)
-        if bot := find_member(change.connection, actor.tenant_id, group_id, hook.user_id):
-            members.put_out(change, group_id, bot)
+        departures.end_hook(change, group_id, hook.id, hook.user_id)
+
+
+def _check_room(change: Change, group_id: str) -> None:
+    if hooks.count_in(change.connection, change.tenant_id, group_id) >= MAX_HOOKS_PER_GROUP:
+        raise InvalidPayload(f"A group may have {MAX_HOOKS_PER_GROUP} hooks. Delete one first.")
+
+
+def _provide_bot(change: Change, actor: TenantActor, name: str) -> Row[Any]:
+    """A bot outlasts its hook, so a user's new hook takes over one that has left no trace."""
+    bot_id = f"hook:{secrets.token_hex(8)}"
+    if not isinstance(actor, UserActor):
+        return users.upsert(change, bot_id, "bot", name=name)
+    if len(hooks.made_by(change.connection, actor.tenant_id, actor.payer)) >= MAX_HOOKS_PER_USER:
+        raise InvalidPayload(
+            f"A user may have {MAX_HOOKS_PER_USER} hooks. Delete one first, or use the API key."
+        )
+    if spare := hooks.spare_bot(change.connection, actor.tenant_id, actor.payer):
+        bot_id = spare
+    elif hooks.count_bots(change.connection, actor.tenant_id, actor.payer) >= MAX_BOTS_PER_USER:
+        raise InvalidPayload(
+            f"A user may make {MAX_BOTS_PER_USER} hooks, counting deleted ones whose messages "
+            "remain. Use the API key."
+        )
+    return users.upsert(change, bot_id, "bot", name=name, creator_id=actor.payer)

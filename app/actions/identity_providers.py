@@ -19,7 +19,7 @@ from .log import changing
 def put(actor: BackendActor, wanted: Jwks) -> Jwks:
     wanted = Jwks(wanted.url.strip(), wanted.issuer.strip(), wanted.audience.strip())
     try:
-        key_sets.fetch(wanted.url)
+        key_sets.fetch(wanted.url, actor.tenant_id)
     except Unreachable as error:
         raise InvalidPayload(f"The keys could not be fetched. {error}") from None
     with changing(actor.tenant_id) as change:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, and_, delete, func, select, text, update
+from sqlalchemy import Row, func, select, text, update
 
 from ..core.actors import TenantActor, UserActor
 from ..core.conversations import Member
@@ -12,11 +12,12 @@ from ..core.names import ConversationRef, quoted
 from ..core.shapes import Created
 from ..infra.environment import settings
 from ..models.members import MemberRow
-from ..models.users import UserRow
 from ..queries import conversations, members
 from ..queries.conversations import Standing
 from ..queries.users import is_confined
-from . import users
+from . import departures, users
+from .departures import find_owner as find_owner  # noqa: PLC0414 (for `scrub`)
+from .departures import in_group
 from .log import Change, changing
 
 _ADMIT = text("""
@@ -37,7 +38,7 @@ def add(actor: TenantActor, ref: ConversationRef, user_id: str) -> Created[Membe
 
 def bring_in(change: Change, actor: TenantActor, group_id: str, user_id: str) -> None:
     check_may_bring_people_in(change, actor)
-    size = change.connection.execute(select(func.count()).where(_of(change, group_id)))
+    size = change.connection.execute(select(func.count()).where(in_group(change, group_id)))
     check_size(size.scalar_one() + 1)
     ids = list(users.named_by(change, actor, [user_id]).values())
     admit(change, group_id, ids, owner=None)
@@ -51,18 +52,9 @@ def remove(actor: TenantActor, ref: ConversationRef, user_id: str) -> None:
             group = _as_group(conversations.enter(change.connection, actor, ref))
         else:
             group = _as_group(manage(change, actor, ref))
-        put_out(change, group.id, _member(change, group, user_id))
-
-
-def put_out(change: Change, group_id: str, member: Row[Any]) -> None:
-    leaver = member.user_id
-    change.connection.execute(
-        delete(MemberRow).where(_of(change, group_id), MemberRow.user_id == leaver)
-    )
-    data = {"conversationId": group_id, "userId": member.external_id}
-    change.append("member:removed", data, group_id, to_user=leaver, leaves=[leaver])
-    if member.role == "owner":
-        find_owner(change, group_id)
+        member = _member(change, group, user_id)
+        departures.put_out(change, group.id, member)
+        departures.end_hooks_of(change, member.user_id, group.id)  # or they could go on posting
 
 
 def manage(change: Change, actor: TenantActor, ref: ConversationRef) -> Standing:
@@ -83,13 +75,16 @@ def admit(change: Change, conversation_id: str, ids: Collection[str], owner: str
     )
 
 
-def hand_over(change: Change, standing: Standing, user_id: str) -> None:
-    heir = _member(change, _as_group(standing), user_id)
-    in_group = update(MemberRow).where(_of(change, standing.id))
-    change.connection.execute(in_group.where(MemberRow.role == "owner").values(role="member"))
-    change.connection.execute(
-        in_group.where(MemberRow.user_id == heir.user_id).values(role="owner")
-    )
+def hand_over(change: Change, standing: Standing, user_id: str | None) -> None:
+    """With no `user_id`, the group is left without an owner."""
+    group = _as_group(standing)
+    heir = None if user_id is None else _member(change, group, user_id)
+    everyone = update(MemberRow).where(in_group(change, standing.id))
+    change.connection.execute(everyone.where(MemberRow.role == "owner").values(role="member"))
+    if heir:
+        change.connection.execute(
+            everyone.where(MemberRow.user_id == heir.user_id).values(role="owner")
+        )
 
 
 def check_may_bring_people_in(change: Change, actor: TenantActor) -> None:
@@ -109,28 +104,6 @@ def check_size(size: int) -> None:
         )
 
 
-def find_owner(change: Change, conversation_id: str) -> None:
-    """Gives a group without an owner to its longest-standing member, so that someone can manage it.
-
-    Bots come last, since an incoming hook can manage nothing.
-    """
-    owner = select(MemberRow.user_id).where(_of(change, conversation_id), MemberRow.role == "owner")
-    if change.connection.scalar(owner):
-        return
-    heir = change.connection.scalar(
-        select(MemberRow.user_id)
-        .join(UserRow)
-        .where(_of(change, conversation_id))
-        .order_by(UserRow.kind == "bot", MemberRow.joined_event_id, MemberRow.joined_at)
-        .limit(1)
-    )
-    if heir:
-        statement = update(MemberRow).where(_of(change, conversation_id), MemberRow.user_id == heir)
-        change.connection.execute(statement.values(role="owner"))
-        conversation = conversations.by_id(change.connection, change.tenant_id, conversation_id)
-        change.append("conversation:updated", conversation, conversation_id)
-
-
 def _as_group(standing: Standing) -> Standing:
     if standing.kind == "direct":
         raise Forbidden("A direct conversation always has the same two members. Start a group.")
@@ -142,9 +115,3 @@ def _member(change: Change, group: Standing, user_id: str) -> Row[Any]:
     if row is None:
         raise NotFound(f"{quoted(user_id)} is not a member of this conversation.")
     return row
-
-
-def _of(change: Change, conversation_id: str) -> ColumnElement[bool]:
-    return and_(
-        MemberRow.tenant_id == change.tenant_id, MemberRow.conversation_id == conversation_id
-    )

@@ -11,9 +11,9 @@ from ..core.shapes import now
 from ..infra.database import database, transaction
 from ..models.credentials import CredentialRow
 from ..models.operators import OperatorRow
-from ..queries import operators
-from . import credentials
-from .log import announce_revoked
+from ..queries import hooks, operators
+from . import credentials, departures
+from .log import announce_revoked, changing
 
 
 def issue_token(operator_id: str, wanted: NewOperatorToken) -> OperatorToken:
@@ -43,7 +43,13 @@ def issue_token(operator_id: str, wanted: NewOperatorToken) -> OperatorToken:
 
 
 def revoke(operator_id: str) -> None:
-    """Ends all of their credentials. Their conversations stay with the tenants."""
+    """Ends all of their credentials and hooks. Their conversations stay with the tenants."""
+    with database.connect() as connection:
+        operators.get(connection, operator_id)
+        creators = hooks.creators_named(connection, OPERATOR_PREFIX + operator_id)
+    for creator in creators:  # first, so that a revocation that fails here can be repeated
+        with changing(creator.tenant_id) as change:
+            departures.end_hooks_of(change, creator.id)
     with database.connect() as connection, transaction(connection):
         operators.get(connection, operator_id)
         held = connection.scalars(select(CredentialRow.id).filter_by(operator_id=operator_id)).all()

@@ -16,7 +16,7 @@ from ..infra.environment import settings
 from ..models.credentials import CredentialRow
 from ..queries import credentials as stored
 from ..queries import operators
-from . import authentication, credentials
+from . import credentials, holders
 from .log import announce_revoked, changing
 
 LINK_LIFETIME = timedelta(minutes=15)
@@ -35,6 +35,7 @@ def create_link(actor: UserActor | OperatorActor) -> Secret:
             operators.get(connection, actor.operator_id)
             return _issue(connection, CredentialKind.SIGN_IN_LINK, operator_id=actor.operator_id)
     with _writing(actor.tenant_id) as connection:
+        holders.check_unchanged(connection, actor)
         return _issue(
             connection, CredentialKind.SIGN_IN_LINK, tenant_id=actor.tenant_id, user_id=actor.id
         )
@@ -46,8 +47,9 @@ def redeem(link_secret: str) -> tuple[str, Secret]:
     link = _find(link_secret, CredentialKind.SIGN_IN_LINK)
     if link is None:
         raise spent
-    authentication.holder_of(link)
     with _writing(link.tenant_id) as connection:
+        # Under the lock, or a sign-in could be newer than the disabling that should have ended it.
+        holders.of_credential(connection, link)
         if not connection.execute(delete(CredentialRow).filter_by(id=link.id)).rowcount:
             raise spent
         return _holder(link), _issue(
@@ -61,7 +63,8 @@ def redeem(link_secret: str) -> tuple[str, Secret]:
 
 def mint_token(cookie: str) -> SignInToken:
     sign_in = _find(cookie, CredentialKind.SIGN_IN)
-    actor = authentication.holder_of(sign_in) if sign_in else None
+    with database.connect() as connection:
+        actor = holders.of_credential(connection, sign_in) if sign_in else None
     if not (sign_in and isinstance(actor, UserActor | OperatorActor)):
         raise Unauthorized("You are not signed in. Open a new sign-in link.")
     minted = credentials.mint_token(actor, TOKEN_SECONDS)

@@ -15,7 +15,7 @@ from ..models.idempotency import IdempotencyRow
 from ..models.identity_providers import IdentityProviderRow
 from ..models.tenants import TenantRow
 from ..queries import tenants
-from . import archives, credentials
+from . import archives, credentials, disabling
 from .idempotency import Attempt
 from .log import Change, changing
 
@@ -39,7 +39,8 @@ def create(actor: AdminActor, wanted: NewTenant, key: str | None) -> Created[Ten
 def amend(actor: AdminActor | BackendActor, slug: str, wanted: TenantChange) -> Tenant:
     tenant_id = tenants.get(actor, slug).id
     fields = wanted.given()
-    if "disabled" in fields and not isinstance(actor, AdminActor):
+    disabled = fields.pop("disabled", None)
+    if disabled is not None and not isinstance(actor, AdminActor):
         raise Forbidden("Only the admin key can disable or enable a tenant.")
     if wanted.archive_after_days:
         storage()
@@ -49,8 +50,8 @@ def amend(actor: AdminActor | BackendActor, slug: str, wanted: TenantChange) -> 
     with changing(tenant_id) as change:
         if fields:
             change.connection.execute(update(TenantRow).filter_by(id=tenant_id).values(fields))
-        if wanted.disabled is True:
-            change.revoke(tenant_id)
+        if disabled is not None:
+            disabling.switch_tenant(change, disabled=disabled)
         amended = tenants.by_id(change.connection, tenant_id)
     if is_rescheduled:
         archives.rescheduled.set()

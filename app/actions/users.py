@@ -14,18 +14,22 @@ from ..core.users import User, UserChange
 from ..infra import presence_store
 from ..models.users import UserRow
 from ..queries import users
+from . import disabling
 from .log import Change, changing
 
 
 def put(actor: BackendActor, user_id: str, wanted: UserChange) -> User:
     check_own_user_id(user_id)
     fields = wanted.given()
+    disabled = fields.pop("disabled", None)
     if "metadata" in fields:
         fields["metadata"] = pack_metadata(fields["metadata"])
     with changing(actor.tenant_id) as change:
         erased = {"tenant_id": actor.tenant_id, "erased_id_hash": hash_erased_id(user_id)}
         change.connection.execute(update(UserRow).filter_by(**erased).values(erased_id_hash=None))
         row = upsert(change, user_id, **fields)
+        if disabled not in (None, row.disabled):
+            row = disabling.switch_user(change, row.id, disabled=disabled)
         if row.disabled:
             change.revoke(row.id)
     if row.disabled:

@@ -33,7 +33,7 @@ MAX_WEBHOOKS = 20
 
 
 def create(actor: BackendActor, wanted: NewWebhook, key: str | None) -> Created[WebhookWithSecret]:
-    fields = _checked({"url": wanted.url, "types": wanted.types})
+    fields = _checked(actor, {"url": wanted.url, "types": wanted.types})
     attempt = Attempt(actor, key, ("create webhook", wanted))
     with changing(actor.tenant_id) as change:
         earlier = attempt.earlier_result(change.connection)
@@ -54,7 +54,7 @@ def create(actor: BackendActor, wanted: NewWebhook, key: str | None) -> Created[
 
 
 def amend(actor: BackendActor, webhook_id: str, wanted: WebhookChange) -> Webhook:
-    fields = _checked(wanted.given())
+    fields = _checked(actor, wanted.given())
     with changing(actor.tenant_id) as change:
         webhook = _restart(change, webhook_id, fields)
         unread_notices.follow_webhooks(change)
@@ -88,7 +88,7 @@ def _restart(change: Change, webhook_id: str, fields: dict[str, Any]) -> Webhook
     return webhooks.by_id(change.connection, change.tenant_id, id_)
 
 
-def _checked(fields: dict[str, Any]) -> dict[str, Any]:
+def _checked(actor: BackendActor, fields: dict[str, Any]) -> dict[str, Any]:
     """It may wait for DNS, so it comes before the lock."""
     if fields.get("types"):
         fields["types"] = sorted(parse_types(fields["types"], WEBHOOK_TYPES))
@@ -96,7 +96,7 @@ def _checked(fields: dict[str, Any]) -> dict[str, Any]:
             raise InvalidPayload("`types` names no event type. Leave it out to get them all.")
     if "url" in fields:
         fields["url"] = fields["url"].strip()
-        outbound.check(fields["url"])
+        outbound.check(fields["url"], actor.tenant_id)
     return fields
 
 

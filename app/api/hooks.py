@@ -16,7 +16,8 @@ def create_hook(
 ) -> Created[HookWithUrl]:
     """Create a Slack-compatible incoming hook.
 
-    Whoever has its `url` can post Slack's JSON to it, and needs no other credential.
+    Whoever has its `url` can post Slack's JSON to it, and needs no other credential. One that a
+    user makes spends that user's rate limit, and ends when they leave the group or are disabled.
     """
     return hooks.create(actor, conversation, body, key, links.origin())
 

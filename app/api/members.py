@@ -28,6 +28,7 @@ def add_member(actor: TenantActor, conversation: ConversationRef, user_id: str) 
 def remove_member(actor: TenantActor, conversation: ConversationRef, user_id: str) -> None:
     """Remove a member from a group, or leave it.
 
-    When the owner goes, the longest-standing member becomes the owner.
+    The hooks that they made in it end. When the owner goes, the longest-standing member who is
+    not disabled becomes the owner, except under a closed directory, where nobody does.
     """
     members.remove(actor, conversation, user_id)

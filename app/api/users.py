@@ -32,7 +32,8 @@ def get_user(actor: TenantActor, user_id: str) -> User:
 def put_user(actor: BackendActor, user_id: str, body: UserChange) -> User:
     """Create, rename, disable or enable a user.
 
-    Fields that are left out keep their values.
+    Fields that are left out keep their values. Disabling ends their tokens, sign-ins and hooks for
+    good.
     """
     return users.put(actor, user_id, body)
 

@@ -121,7 +121,10 @@ def _provide_settings(data_dir: Path, running: ExitStack) -> dict[str, str]:
         "RELAY_ADMIN_KEY": lambda: kept_secret(data_dir / "admin-key"),
         "RELAY_STORAGE_URL": (data_dir / "storage").as_uri,
     }
-    return {name: os.environ.get(name) or supply() for name, supply in fallbacks.items()}
+    settings = {name: os.environ.get(name) or supply() for name, supply in fallbacks.items()}
+    # The app that a developer is writing, with its webhook and its JWKS, is on this machine too.
+    allowed = f"{os.environ.get('RELAY_WEBHOOK_ALLOW', '')},127.0.0.0/8,::1".lstrip(",")
+    return {**settings, "RELAY_WEBHOOK_ALLOW": allowed}
 
 
 @contextmanager

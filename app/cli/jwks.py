@@ -14,7 +14,7 @@ def jwks() -> None:
 @jwks.command("set")
 @click.argument("url")
 @click.option("--issuer", required=True, help="The tokens' `iss`, exactly.")
-@click.option("--audience", required=True, help="The tokens' `aud`, or one of them.")
+@click.option("--audience", required=True, help="The tokens' `aud`, or else their `client_id`.")
 @tenant_option
 @json_option
 def set_(url: str, issuer: str, audience: str, slug: str) -> None:

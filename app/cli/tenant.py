@@ -46,7 +46,7 @@ def disable(slug: str) -> None:
 @tenant.command()
 @click.argument("slug")
 def enable(slug: str) -> None:
-    """Undo `disable`."""
+    """Accept its keys, secrets and hooks again. Its users need new sign-ins and tokens."""
     with connected():
         print_json(tenants.amend(AdminActor(), slug, TenantChange(disabled=False)))
 

@@ -33,6 +33,8 @@ class BackendActor(msgspec.Struct, frozen=True, kw_only=True):
     tenant_id: str
     tenant_slug: str
     grant: Grant = Grant()
+    # When the tenant was last disabled, in seconds since 1970, or 0.
+    last_disabled_at: float = 0
 
 
 class UserActor(msgspec.Struct, frozen=True, kw_only=True):
@@ -44,6 +46,8 @@ class UserActor(msgspec.Struct, frozen=True, kw_only=True):
     user_id: str
     kind: UserKind = "person"
     grant: Grant = Grant()
+    # When they or their tenant were last disabled, as known when this actor was verified.
+    last_disabled_at: float = 0
     # For the bot of a hook that a user made, Relay's own id of that user.
     creator_id: str | None = None
 

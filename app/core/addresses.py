@@ -67,6 +67,23 @@ def parse_networks(text: str) -> list[Network]:
         raise SetupError(f"RELAY_WEBHOOK_ALLOW: {error}. Write 10.0.0.0/8,::1.") from None
 
 
+def objection(
+    target: Target, resolved: Collection[str], allowed: Collection[Network]
+) -> str | None:
+    """Why Relay may not send to a host that has these addresses, if it may not."""
+    unlisted = [address for address in resolved if not is_listed(address, allowed)]
+    if not all(map(is_public, unlisted)):
+        return (
+            f"The host {target.host} has a private, loopback or link-local address. "
+            "Use a public one, or list its network in RELAY_WEBHOOK_ALLOW."
+        )
+    needs_tls = "Outside RELAY_WEBHOOK_ALLOW, the URL must start with https://."
+    if not resolved:
+        unknown = f"The host {target.host} does not resolve."
+        return unknown if target.is_tls else f"{unknown} {needs_tls}"
+    return needs_tls if unlisted and not target.is_tls else None
+
+
 def is_public(text: str) -> bool:
     address = _unwrapped(text)
     if address.version == 6 and address not in _GLOBAL_UNICAST:

@@ -13,6 +13,9 @@ from .users import User
 
 ConversationKind: TypeAlias = Literal["group", "direct"]
 Role: TypeAlias = Literal["owner", "member"]
+NewOwner = Annotated[
+    UserId, Meta(description="Hands the group to a member. With null, from the API key, to nobody.")
+]
 
 # A count stops here, so that it costs the same however long someone has been away.
 MAX_UNREAD_COUNT = 1000
@@ -65,9 +68,7 @@ class NewConversation(Request):
 
 class ConversationChange(Request):
     title: Label | UnsetType | None = UNSET
-    owner_id: Annotated[UserId, Meta(description="Hands the group to a member.")] | UnsetType = (
-        UNSET
-    )
+    owner_id: NewOwner | UnsetType | None = UNSET
     metadata: Metadata | UnsetType | None = UNSET
 
 

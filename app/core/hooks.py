@@ -9,6 +9,12 @@ from .keys import LastUse
 from .names import Label
 from .shapes import Reply, Request
 
+MAX_HOOKS_PER_GROUP = 25
+# Disabling or erasing a user ends all of theirs in one transaction.
+MAX_HOOKS_PER_USER = 50
+# A deleted hook's bot stays a user, so that its messages keep their sender's name.
+MAX_BOTS_PER_USER = 200
+
 
 class NewHook(Request):
     name: Annotated[Label, Meta(description="Shown as the sender's name.")]
@@ -18,6 +24,9 @@ class Hook(Reply):
     id: str
     name: str
     user_id: Annotated[str, Meta(description="The bot that it posts as.")]
+    creator_id: Annotated[
+        str | None, Meta(description="The user who made it. Null if the backend did.")
+    ]
     created_at: datetime
     last_used_at: LastUse
 

@@ -58,4 +58,6 @@ class SigningSecrets(Reply):
 class Jwks(Request):
     url: Annotated[Url, Meta(description="Where the provider publishes its keys.")]
     issuer: Annotated[Label, Meta(description="The tokens' `iss`, exactly.")]
-    audience: Annotated[Label, Meta(description="The tokens' `aud`, or one of them.")]
+    audience: Annotated[
+        Label, Meta(description="The tokens' `aud`, or their `client_id` if they have none.")
+    ]

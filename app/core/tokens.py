@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 import jwt
 import msgspec
@@ -30,18 +30,31 @@ class OwnClaims(msgspec.Struct, omit_defaults=True):
     tid: str | None = None
     uid: str | None = None
     cid: str | None = None
+    # The user's `last_disabled_at` when it was minted. A later disabling ends the token.
+    lda: float = 0
 
 
 class IntegratorClaims(msgspec.Struct):
     sub: str | int
     exp: float
     name: str | None = None
+    iat: float | str | None = None  # PyJWT has checked that a string holds a number
 
 
-class _Addressing(msgspec.Struct):
+class Addressing(NamedTuple):
+    """What an identity provider's token finds its tenant by."""
+
+    issuer: str
+    audiences: list[str]
+    # A tenant's slug, or whatever else the provider means by that word.
+    tenant: object
+
+
+class _AddressingClaims(msgspec.Struct):
     iss: str
-    aud: str | Annotated[list[str], msgspec.Meta(max_length=100)]
-    tenant: str | None = None
+    aud: str | Annotated[list[str], msgspec.Meta(max_length=100)] | None = None
+    client_id: Any = None
+    tenant: Any = None
 
 
 def mint(
@@ -55,7 +68,7 @@ def mint(
     if isinstance(actor, OperatorActor):
         claims.sub = OPERATOR_PREFIX + actor.operator_id
     else:
-        claims.tid, claims.uid = actor.tenant_id, actor.id
+        claims.tid, claims.uid, claims.lda = actor.tenant_id, actor.id, actor.last_disabled_at
         if use == "token":  # a ticket has to fit in a URL
             claims.sub, claims.tenant = actor.user_id, actor.tenant_slug
     return jwt.encode(
@@ -72,18 +85,20 @@ def peek(token: str) -> tuple[Mapping[str, Any], Mapping[str, Any]]:
     return parts["header"], parts["payload"]
 
 
-def addressing(unverified: Mapping[str, Any]) -> tuple[str, list[str], str | None]:
-    """The issuer, audiences and tenant by which an identity provider's token finds its keys."""
+def addressing(unverified: Mapping[str, Any]) -> Addressing:
     try:
-        claims = msgspec.convert(unverified, _Addressing)
+        claims = msgspec.convert(unverified, _AddressingClaims)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise Unauthorized(
-            f"A token that is not signed with HS256 needs `iss` and `aud`: {error}."
+            f"A token that is not signed with HS256 needs `iss`, and `aud` or `client_id`: {error}."
         ) from None
-    audiences = [claims.aud] if isinstance(claims.aud, str) else claims.aud
-    if not all(map(is_storable, (claims.iss, claims.tenant or "", *audiences))):
-        raise Unauthorized("The token's `iss`, `aud` or `tenant` contains NUL or a lone surrogate.")
-    return claims.iss, audiences, claims.tenant
+    # Cognito's access tokens have no `aud`. A token that has one is for that audience alone,
+    # whichever client it was given to.
+    named = claims.aud or (claims.client_id if isinstance(claims.client_id, str) else [])
+    audiences = [named] if isinstance(named, str) else named
+    if not all(map(is_storable, (claims.iss, *audiences))):
+        raise Unauthorized("The token's issuer or audience contains NUL or a lone surrogate.")
+    return Addressing(claims.iss, audiences, claims.tenant)
 
 
 def is_own(header: Mapping[str, Any]) -> bool:
@@ -97,29 +112,19 @@ def verify_own(secret_key: str, token: str) -> OwnClaims:
     return claims
 
 
-def verify(
-    token: str,
-    key: Any,
-    algorithms: list[str],
-    shape: type[T],
-    *,
-    issuer: str | None = None,
-    audience: str | None = None,
-) -> T | None:
+def verify(token: str, key: Any, algorithms: list[str], shape: type[T]) -> T | None:
     """The token's claims, or None if another key signed it."""
     try:
         claims = jwt.decode(
             token,
             key,
             algorithms,
-            issuer=issuer,
-            audience=audience,
             leeway=CLOCK_LEEWAY_SECONDS,
             options={
                 "require": ["exp"],
                 "verify_exp": False,
                 "verify_sub": False,
-                "verify_aud": audience is not None,
+                "verify_aud": False,
             },
         )
         checked = msgspec.convert(claims, shape)

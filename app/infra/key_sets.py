@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from typing import Any
 
@@ -19,15 +20,19 @@ _FRESH_SECONDS = 300
 _USABLE_SECONDS = 3600
 # Anyone can send a token with an unknown key id, and must not be able to flood the provider.
 _BETWEEN_FETCHES_SECONDS = 5
+# They are parsed on the event loop, and a token with no `kid` is tried against each.
+_MOST_KEYS = 100
 _PUBLIC_KEY_TYPES = ("RSA", "EC", "OKP")
+_RSA_ALGORITHMS = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512")
 
 
 class _Document(msgspec.Struct):
     keys: list[dict[str, Any]]
 
 
-def fetch(url: str) -> list[PyJWK]:
-    with closing(Endpoint(url, _FETCH_SECONDS, needs_tls=True)) as endpoint:
+def fetch(url: str, tenant_id: str) -> list[PyJWK]:
+    """A key comes once for each algorithm that it may be used with."""
+    with closing(Endpoint(url, tenant_id, _FETCH_SECONDS)) as endpoint:
         answer = endpoint.request("GET", None, {"Accept": "application/json"})
     if answer.status != 200:
         raise Unreachable(f"The URL answered {answer.status}, and not 200.")
@@ -35,16 +40,25 @@ def fetch(url: str) -> list[PyJWK]:
         published = msgspec.json.decode(answer.body, type=_Document).keys
     except (ValueError, msgspec.DecodeError, RecursionError):
         raise Unreachable("The answer is not a JWKS. Use the provider's `jwks_uri`.") from None
-    keys = []
-    for key in published:
+    keys: list[PyJWK] = []
+    for key in published[:_MOST_KEYS]:
         # Anyone could sign with a symmetric or a private key that has been published.
         is_public = key.get("kty") in _PUBLIC_KEY_TYPES and "d" not in key
         if is_public and key.get("use", "sig") == "sig":
             with suppress(PyJWTError, ValueError, TypeError, KeyError, NotImplementedError):
-                keys.append(PyJWK(key))
+                keys += [PyJWK(key, algorithm) for algorithm in _algorithms(key)]
     if not keys:
         raise Unreachable("The JWKS has no public RSA, EC or OKP key for signatures.")
     return keys
+
+
+def _algorithms(key: dict[str, Any]) -> Sequence[str | None]:
+    """`alg` is optional. A curve implies one, which PyJWT knows but for Ed448."""
+    if key.get("alg"):
+        return [key["alg"]]
+    if key["kty"] == "RSA":
+        return _RSA_ALGORITHMS
+    return ["EdDSA" if key["kty"] == "OKP" else None]
 
 
 class _KeySet:
@@ -55,12 +69,12 @@ class _KeySet:
         self._failure = ""
         self._fetching = BoundedSemaphore()
 
-    def matching(self, key_id: str | None) -> list[PyJWK]:
+    def matching(self, tenant_id: str, key_id: str | None) -> list[PyJWK]:
         is_known = bool(self._usable(key_id))
         is_stale = time.monotonic() - self._fetched_at > _FRESH_SECONDS
         if not is_known or (is_stale and not self._fetching.locked()):
             with self._fetching:
-                self._refresh()
+                self._refresh(tenant_id)
         keys = self._usable(key_id)
         if self._failure and not keys:
             raise Unavailable(
@@ -74,11 +88,11 @@ class _KeySet:
             return []
         return [key for key in self._keys if key_id in (None, key.key_id)]
 
-    def _refresh(self) -> None:
+    def _refresh(self, tenant_id: str) -> None:
         if time.monotonic() - self._tried_at < _BETWEEN_FETCHES_SECONDS:
             return
         try:
-            self._keys, self._failure = fetch(self._url), ""
+            self._keys, self._failure = fetch(self._url, tenant_id), ""
             self._fetched_at = time.monotonic()
         except Unreachable as error:
             self._failure = str(error)
@@ -88,6 +102,6 @@ class _KeySet:
 _key_sets: LRUCache[str, _KeySet] = LRUCache(maxsize=1000)
 
 
-def matching(url: str, key_id: str | None) -> list[PyJWK]:
+def matching(url: str, tenant_id: str, key_id: str | None) -> list[PyJWK]:
     """The keys at `url` that a token with this `kid` may have been signed with."""
-    return _key_sets.setdefault(url, _KeySet(url)).matching(key_id)
+    return _key_sets.setdefault(url, _KeySet(url)).matching(tenant_id, key_id)

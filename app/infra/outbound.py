@@ -15,6 +15,7 @@ import gevent
 
 from ..core import addresses
 from ..core.errors import InvalidPayload
+from . import resolver
 from .environment import settings
 
 _MAX_REPLY_BYTES = 256 * 1024
@@ -68,10 +69,10 @@ class _Response(HTTPResponse):
 class Endpoint:
     """One URL, and a connection to it that is kept until `close`."""
 
-    def __init__(self, url: str, seconds: float, *, needs_tls: bool = False) -> None:
+    def __init__(self, url: str, tenant_id: str, seconds: float) -> None:
         self._target = addresses.parse_url(url)
         self._seconds = seconds
-        self._needs_tls = needs_tls
+        self._tenant_id = tenant_id
         self._http = HTTPConnection(self._target.host, self._target.port)
         self._http.default_port = 443 if self._target.is_tls else 80
         self._http.response_class = _Response
@@ -97,22 +98,12 @@ class Endpoint:
 
     def resolve(self) -> list[str]:
         """The host's addresses, if Relay may reach every one of them."""
-        host = self._target.host
-        try:
-            with gevent.Timeout(_RESOLVE_SECONDS, TimeoutError):
-                found = socket.getaddrinfo(host, self._target.port, type=socket.SOCK_STREAM)
-        except OSError:
-            raise Unreachable(f"The host {host} does not resolve.") from None
-        resolved = [str(entry[4][0]) for entry in found]
+        resolved: list[str] = []
+        with gevent.Timeout(_RESOLVE_SECONDS, False):
+            resolved = resolver.addresses_of(self._target.host, self._tenant_id)
         allowed = addresses.parse_networks(settings().webhook_allow)
-        unlisted = [address for address in resolved if not addresses.is_listed(address, allowed)]
-        if not all(map(addresses.is_public, unlisted)):
-            raise Unreachable(
-                f"The host {host} has a private, loopback or link-local address. "
-                "Use a public one, or list its network in RELAY_WEBHOOK_ALLOW."
-            )
-        if unlisted and self._needs_tls and not self._target.is_tls:
-            raise Unreachable("Over the internet, the URL must start with https://.")
+        if objection := addresses.objection(self._target, resolved, allowed):
+            raise Unreachable(objection)
         return resolved
 
     def _connect(self) -> None:
@@ -151,10 +142,10 @@ class Endpoint:
         return "The answer is not valid HTTP."
 
 
-def check(url: str) -> None:
+def check(url: str, tenant_id: str) -> None:
     """Refuses a URL that Relay may not reach, without connecting to it."""
     try:
-        Endpoint(url, _RESOLVE_SECONDS).resolve()
+        Endpoint(url, tenant_id, _RESOLVE_SECONDS).resolve()
     except Unreachable as error:
         raise InvalidPayload(str(error)) from None
 

@@ -71,7 +71,8 @@ class Courier:
 
     def _send_all(self) -> Failure | None:
         webhook = self._lease.webhook
-        with closing(Endpoint(webhook.url, _ANSWER_SECONDS)) as endpoint, suppress(Unavailable):
+        endpoint = Endpoint(webhook.url, webhook.tenant_id, _ANSWER_SECONDS)
+        with closing(endpoint), suppress(Unavailable):
             while not self._is_stopping:
                 self._has_news.clear()
                 self._is_page_stale = False

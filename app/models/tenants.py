@@ -18,6 +18,8 @@ class TenantRow(Model):
     slug: Mapped[str | None] = mapped_column(unique=True)
     directory: Mapped[str] = mapped_column(server_default="open")
     disabled: Mapped[bool] = mapped_column(server_default=false())
+    # It stays when the tenant is enabled: tokens and sign-ins from before it are over.
+    last_disabled_at: Mapped[datetime | None]
     unread_after_seconds: Mapped[int] = mapped_column(server_default="300")
     archive_after_days: Mapped[int | None]
     delete_after_days: Mapped[int | None]

@@ -3,13 +3,14 @@ from datetime import datetime
 from sqlalchemy import CheckConstraint, Index, false, text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import Key, Model, Now, TenantKey, lookup
+from .base import Id, Key, Model, Now, TenantKey, lookup
 
 
 class UserRow(Model):
     __tablename__ = "users"
     __table_args__ = (
         lookup("users_by_external_id", "external_id", unique=True),
+        lookup("users_by_creator", "creator_id"),
         CheckConstraint("kind IN ('person', 'bot', 'operator')"),
         Index("users_operators", "external_id", postgresql_where=text("kind = 'operator'")),
         Index(
@@ -27,6 +28,10 @@ class UserRow(Model):
     name: Mapped[str | None]
     kind: Mapped[str] = mapped_column(server_default="person")
     disabled: Mapped[bool] = mapped_column(server_default=false())
+    # It stays when they are enabled: tokens and sign-ins from before it are over.
+    last_disabled_at: Mapped[datetime | None]
+    # For the bot of a hook, the user who made that hook. Null if the backend did.
+    creator_id: Mapped[Id | None]
     created_at: Mapped[Now]
     metadata_: Mapped[str | None] = mapped_column("metadata")
     erased_at: Mapped[datetime | None]

@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Row, select
@@ -6,6 +5,7 @@ from sqlalchemy import Connection, Row, select
 from ..core.actors import BackendActor
 from ..core.errors import NotFound
 from ..core.keys import Jwks
+from ..core.tokens import Addressing
 from ..infra.database import database
 from ..models.identity_providers import IdentityProviderRow
 from ..models.tenants import TenantRow
@@ -24,17 +24,20 @@ def find(connection: Connection, tenant_id: str) -> Row[Any] | None:
 
 
 def for_token(
-    connection: Connection, issuer: str, audiences: Sequence[str], slug: str | None
-) -> Row[Any] | None:
-    """The oldest that matches, so that no tenant can draw another's users away by registering
-    a second audience that their tokens happen to have.
+    connection: Connection, token: Addressing, named_tenant: str | None
+) -> Row[*tuple[Any, ...]] | None:
+    """Of those that match, the one that the token or else the request names, or else the oldest.
+
+    So no tenant can draw another's users away by registering a second audience that their tokens
+    happen to have.
     """
-    statement = (
-        select(IdentityProviderRow)
+    matching = connection.execute(
+        select(IdentityProviderRow, TenantRow.slug)
         .join(TenantRow, TenantRow.id == IdentityProviderRow.tenant_id)
-        .where(IdentityProviderRow.issuer == issuer, IdentityProviderRow.audience.in_(audiences))
+        .where(IdentityProviderRow.issuer == token.issuer)
+        .where(IdentityProviderRow.audience.in_(token.audiences))
         .order_by(IdentityProviderRow.created_at)
-    )
-    if slug is not None:
-        statement = statement.where(TenantRow.slug == slug)
-    return connection.execute(statement).first()
+    ).all()
+    claimed = (row for row in matching if row.slug == token.tenant)
+    named = (row for row in matching if named_tenant in (None, row.slug))
+    return next(claimed, None) or next(named, None)

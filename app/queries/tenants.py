@@ -18,17 +18,23 @@ _BY_ID = _TENANTS.where(TenantRow.id == bindparam("id"))
 
 
 def find(connection: Connection, slug: str) -> Tenant | None:
-    if not is_slug(slug):
-        return None
-    row = connection.execute(_BY_SLUG, {"slug": slug}).first()
+    row = row_by_slug(connection, slug)
     return _shape(row) if row else None
 
 
 def by_id(connection: Connection, tenant_id: str) -> Tenant:
+    return _shape(row_by_id(connection, tenant_id))
+
+
+def row_by_slug(connection: Connection, slug: str) -> Row[Any] | None:
+    return connection.execute(_BY_SLUG, {"slug": slug}).first() if is_slug(slug) else None
+
+
+def row_by_id(connection: Connection, tenant_id: str) -> Row[Any]:
     row = connection.execute(_BY_ID, {"id": tenant_id}).first()
     if row is None:
         raise gone()
-    return _shape(row)
+    return row
 
 
 def get(actor: AdminActor | BackendActor, slug: str) -> Tenant:

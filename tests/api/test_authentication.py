@@ -1,3 +1,4 @@
+import json
 import time
 from urllib.parse import quote
 
@@ -107,7 +108,35 @@ def test_a_disabled_user_is_refused_everywhere_and_keeps_their_history(acme, ada
     wait_for(lambda: bo.get("/me").status_code == 401)
     assert ada.history("general") == ["Kept"]
     ok(acme.put("/users/bo", {"disabled": False}))
-    bo.say("general", "Back")
+    acme.user("bo").say("general", "Back")
+
+
+def test_enabling_brings_back_no_token_or_ticket(acme, ada, switch):
+    ticket = ok(ada.post("/tickets"))["ticket"]
+    own_signature = signed(acme, sub="ada", iat=int(time.time()) - 1)
+
+    switch(True)
+    switch(False)
+
+    wait_for(lambda: ada.get("/me").status_code == 401)
+    assert "was disabled" in ada.get("/me").json()["detail"]
+    assert refusal(ada.get("/events", params={"ticket": ticket})) == (401, "unauthorized")
+    assert refusal(own_signature.get("/me")) == (401, "unauthorized")
+
+
+def test_keys_hooks_and_new_tokens_work_after_enabling(deployment, acme, switch):
+    bot = Caller(acme.url, ok(acme.post("/keys", {"name": "Script", "userId": "ada"}))["token"])
+    hook = ok(acme.post("/conversations/general/hooks", {"name": "CI"}))
+
+    switch(True)
+    switch(False)
+
+    printed = deployment.run("user", "token", "ada", "--tenant", acme.slug).stdout
+    from_command = Caller(acme.url, json.loads(printed)["token"])
+    own_signature = signed(acme, sub="ada", iat=int(time.time()))
+    for caller in (bot, acme.user("ada"), from_command, own_signature):
+        ok(caller.get("/events", params={"ticket": ok(caller.post("/tickets"))["ticket"]}))
+    assert http.post(hook["url"], json={"text": "Hi"}).text == "ok"
 
 
 def test_no_secret_is_stored_or_logged(deployment, acme, ada):

@@ -72,7 +72,7 @@ def test_a_disabled_tenant_is_refused_and_keeps_its_data(admin, acme, ada):
     assert refusal(acme.get("/users")) == (401, "unauthorized")
 
     ok(admin.patch(f"/tenants/{acme.slug}", {"disabled": False}))
-    assert ada.history("general") == ["Kept"]
+    assert acme.user("ada").history("general") == ["Kept"]
 
 
 def test_deleting_a_tenant_deletes_all_that_it_owns(deployment, admin, acme, ada, bo):

@@ -1,10 +1,13 @@
+import hmac
 import json
 import time
 
 import jwt
 import pytest
-from cryptography.hazmat.primitives.asymmetric import ec, rsa
-from jwt.algorithms import ECAlgorithm, RSAAlgorithm
+from cryptography.hazmat.primitives.asymmetric import ec, ed448, rsa
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+from jwt.algorithms import ECAlgorithm, OKPAlgorithm, RSAAlgorithm
+from jwt.utils import base64url_encode
 
 from benchmarks.rig.callers import Caller, Tenant, ok
 from benchmarks.rig.receiver import Answer
@@ -32,6 +35,7 @@ class Provider:
     def user(self, key=RSA_KEY, algorithm="RS256", kid="one", **claims):
         usual = {"iss": self.settings["issuer"], "aud": ["chat", "userinfo"], "sub": "auth0|5f7c"}
         claims = {**usual, "exp": time.time() + 600, **claims}
+        claims = {name: value for name, value in claims.items() if value is not None}
         return Caller(self.relay, jwt.encode(claims, key, algorithm, {"kid": kid}))
 
 
@@ -55,7 +59,9 @@ def test_a_token_that_is_not_for_this_tenant_is_refused(provider):
         {"aud": None},
         {"iss": "another"},
         {"iss": "\0"},
-        {"tenant": "another"},
+        {"aud": None, "client_id": "billing"},
+        {"aud": None, "client_id": ["chat"]},
+        {"aud": "billing", "client_id": "chat"},
         {"sub": "operator:root"},
         {"key": OTHER_KEY},
         {"kid": "enc"},
@@ -64,6 +70,58 @@ def test_a_token_that_is_not_for_this_tenant_is_refused(provider):
     ):
         assert refusal(provider.user(**wrong).get("/me")) == (401, "unauthorized"), wrong
     assert refusal(provider.user(exp=time.time() - 1).get("/me")) == (401, "token_expired")
+
+
+def test_a_token_without_aud_is_matched_by_its_client_id(acme, provider):
+    for no_audience in (None, []):
+        user = provider.user(aud=no_audience, client_id="chat", token_use="access")
+
+        assert ok(user.get("/me"))["tenant"] == acme.slug
+
+
+def test_a_providers_own_tenant_claim_may_be_anything(deployment, acme, provider):
+    stranger = Tenant(acme.url, deployment.admin_key)
+
+    for own in ("Contoso Ltd", stranger.slug, "\0", "", 7, True, ["a"], {"id": 1}):
+        user = provider.user(tenant=own)
+        assert ok(user.get("/me"))["tenant"] == acme.slug, own
+        assert ok(user.get("/me", headers={"Relay-Tenant": acme.slug}))["tenant"] == acme.slug
+
+
+def test_the_claim_or_the_header_chooses_among_the_tenants_that_accept_a_token(
+    deployment, acme, provider
+):
+    newer = Tenant(acme.url, deployment.admin_key)
+    ok(newer.put("/jwks", {**provider.settings, "audience": "userinfo"}))
+
+    by_claim = provider.user(tenant=newer.slug).get("/me")
+    by_header = provider.user(tenant="contoso").get("/me", headers={"Relay-Tenant": newer.slug})
+
+    assert ok(by_claim)["tenant"] == ok(by_header)["tenant"] == newer.slug
+
+
+def test_a_key_without_alg_takes_every_algorithm_of_its_type(provider):
+    key = ed448.Ed448PrivateKey.generate()
+    provider.publish(RSA_JWK, {**OKPAlgorithm.to_jwk(key.public_key(), as_dict=True), "kid": "one"})
+
+    for algorithm in ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512"):
+        ok(provider.user(algorithm=algorithm).get("/me"))
+    ok(provider.user(key, "EdDSA").get("/me"))
+
+
+def test_a_key_with_alg_takes_no_other(provider):
+    provider.publish({**RSA_JWK, "alg": "PS256"})
+
+    ok(provider.user(algorithm="PS256").get("/me"))
+    assert refusal(provider.user(algorithm="RS256").get("/me")) == (401, "unauthorized")
+
+
+def test_a_public_key_is_never_taken_for_a_shared_secret(acme, provider):
+    public = RSA_KEY.public_key().public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo)
+    signed = provider.user("x" * 32, "HS256", tenant=acme.slug).token.rpartition(".")[0]
+    signature = base64url_encode(hmac.digest(public, signed.encode(), "sha256")).decode()
+
+    assert refusal(Caller(acme.url, f"{signed}.{signature}").get("/me")) == (401, "unauthorized")
 
 
 def test_a_new_key_is_picked_up_without_flooding_the_provider(provider, receiver):

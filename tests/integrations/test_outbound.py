@@ -2,11 +2,14 @@
 
 import ssl
 import subprocess
+import threading
 
+import gevent
 import pytest
 
-from app.core.addresses import is_listed, is_public, parse_networks, parse_url
+from app.core.addresses import is_listed, is_public, objection, parse_networks, parse_url
 from app.core.errors import InvalidPayload, SetupError
+from app.infra import resolver
 from benchmarks.rig.callers import Tenant, ok
 from benchmarks.rig.receiver import Answer, Receiver
 from benchmarks.rig.waiting import wait_for
@@ -32,6 +35,50 @@ def test_the_allow_list_takes_networks_and_single_addresses():
     assert [address for address in candidates if is_listed(address, allowed)] == candidates[:3]
     with pytest.raises(SetupError, match="RELAY_WEBHOOK_ALLOW"):
         parse_networks("localhost")
+
+
+@pytest.mark.parametrize(
+    ("scheme", "resolved", "cause"),
+    [
+        ("https", ["8.8.8.8"], None),
+        ("http", ["10.0.0.1"], None),
+        ("http", ["8.8.4.4"], None),
+        ("http", ["8.8.8.8"], "must start with https://"),
+        ("http", ["10.0.0.1", "2606:4700::1111"], "must start with https://"),
+        ("http", [], "must start with https://"),
+        ("https", [], "does not resolve"),
+        ("https", ["8.8.8.8", "192.168.0.1"], "private"),
+    ],
+)
+def test_tls_is_needed_unless_every_address_is_on_the_allow_list(scheme, resolved, cause):
+    target, allowed = parse_url(f"{scheme}://a.example"), parse_networks("10.0.0.0/8,8.8.4.4")
+
+    found = objection(target, resolved, allowed)
+
+    assert cause in found if cause else found is None
+
+
+def test_one_tenants_slow_names_hold_up_no_other_tenant(monkeypatch):
+    answered, asked = threading.Event(), []
+
+    def look_up(host):
+        asked.append(host)
+        if host == "slow":
+            answered.wait()
+        return [host]
+
+    monkeypatch.setattr(resolver, "_look_up", look_up)
+    try:
+        for _ in range(100):
+            with gevent.Timeout(0.001, False):
+                resolver.addresses_of("slow", "acme")
+        with gevent.Timeout(10):
+            assert resolver.addresses_of("quick", "other") == ["quick"]
+        assert asked.count("slow") == 2
+    finally:
+        answered.set()
+    with gevent.Timeout(10):
+        assert resolver.addresses_of("quick", "acme") == ["quick"]
 
 
 @pytest.mark.parametrize(
@@ -72,6 +119,10 @@ def test_loopback_is_refused_by_default_however_it_is_spelt_and_at_each_delivery
         error = wait_for(lambda: ok(acme.get("/webhooks"))["webhooks"][0]["lastError"])
     assert "RELAY_WEBHOOK_ALLOW" in error
     assert receiver.requests == []
+
+    # The endpoint has kept its place, so once it may be reached it has missed nothing.
+    with own_deployment.instance(RELAY_WEBHOOK_ALLOW="127.0.0.1"):
+        assert b"conversation:new" in wait_for(lambda: receiver.requests)[0].body
 
 
 def test_a_redirect_is_a_failure_and_is_not_followed(acme, ada, receiver, subscribe):

@@ -108,6 +108,31 @@ def test_an_eleventh_person_signs_the_first_out(browser, acme):
     assert sorted(browser.people().values()) == sorted(f"user{n}" for n in range(1, 11))
 
 
+def test_enabling_brings_back_no_cookie_link_or_token_of_a_sign_in(browser, acme, switch):
+    holder = browser.sign_in(acme, "ada")
+    caller, unused = browser.callers()[holder], link_secret(acme, "ada")
+
+    switch(True)
+    switch(False)
+
+    assert browser.people() == {}
+    assert browser.redeem(unused).status_code == caller.get("/me").status_code == 401
+    browser.sign_in(acme, "ada")
+    switch(False)
+    assert browser.people() == {holder: "ada"}
+
+
+def test_a_disabling_whose_time_was_not_kept_signs_out_too(browser, deployment, acme, switch):
+    browser.sign_in(acme, "ada")
+    switch(True)
+    deployment.sql("UPDATE tenants SET last_disabled_at = NULL WHERE id = %s", acme.id)
+    deployment.sql("UPDATE users SET last_disabled_at = NULL WHERE tenant_id = %s", acme.id)
+
+    switch(False)
+
+    assert browser.people() == {}
+
+
 def test_a_disabled_user_gets_no_token(browser, acme):
     browser.sign_in(acme, "ada")
     ok(acme.put("/users/ada", {"disabled": True}))
