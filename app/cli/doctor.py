@@ -15,12 +15,12 @@ from ..core.errors import Refusal, SetupError
 from ..infra import storage
 from ..infra.database import database
 from ..infra.environment import settings
+from ..infra.machine import capacity
 from ..models import schema
 from .deployment import connected
 from .redis_check import redis_problem
 from .transcript import harmless
 
-_SHORTEST_SECRET = 32
 # The browser client gives up on a stream after this long, and polls instead.
 _READY_SECONDS = 3
 
@@ -53,6 +53,7 @@ def doctor(url: str | None) -> None:
 def _deployment() -> Iterator[Finding]:
     try:
         settings()
+        capacity()
     except SetupError as error:
         yield from (Finding("problem", line) for line in str(error).splitlines())
         return
@@ -63,19 +64,22 @@ def _deployment() -> Iterator[Finding]:
     except (SetupError, Refusal) as error:
         findings = [Finding("problem", " ".join(str(error).split()))]
     yield from findings
-    problem = redis_problem()
-    yield Finding("problem", problem.advice) if problem else Finding("ok", "Redis answers.")
+    if problem := redis_problem():
+        yield Finding("problem", problem.advice)
+    else:
+        yield Finding("ok", "Redis answers, and lets Relay publish, subscribe, write and script.")
     yield _storage()
 
 
 def _settings() -> Iterator[Finding]:
     yield Finding("ok", "The settings are complete.")
-    keys = {"SECRET_KEY": settings().secret_key, "RELAY_ADMIN_KEY": settings().admin_key}
-    for name, secret in keys.items():
-        if secret and len(secret) < _SHORTEST_SECRET:
-            yield Finding(
-                "warning", f"{name} is short enough to guess. Use `openssl rand -hex 32`."
-            )
+    if "DYNO" in os.environ and not settings().public_url:
+        yield Finding(
+            "warning",
+            "Links that commands print point at 127.0.0.1. Set RELAY_PUBLIC_URL to the app's URL.",
+        )
+    reason = f", to fit {capacity().limited_by}" if capacity().limited_by else ""
+    yield Finding("ok", f"Each worker here takes up to {capacity().feeds:,} feeds{reason}.")
     if settings().workers < settings().web_concurrency:
         yield Finding(
             "warning",

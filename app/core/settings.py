@@ -9,6 +9,7 @@ from msgspec import Meta
 
 from .addresses import parse_networks
 from .errors import SetupError
+from .key_strength import require_strong
 from .rates import parse_rate
 
 Positive = Annotated[int, Meta(ge=1)]
@@ -92,6 +93,13 @@ class Settings(msgspec.Struct, frozen=True, rename=_variable):
             "DATABASE_REPLICA_URL", settings.database_replica_url, "postgres", "postgresql"
         )
         _check_storage(settings.storage_url)
+        require_strong(
+            {
+                "SECRET_KEY": settings.secret_key,
+                "RELAY_ADMIN_KEY": settings.admin_key,
+                "RELAY_METRICS_KEY": settings.metrics_key,
+            }
+        )
         parse_rate(settings.rate_limit)
         parse_networks(settings.webhook_allow)
         return settings

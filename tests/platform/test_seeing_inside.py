@@ -1,4 +1,5 @@
 import json
+import secrets
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -9,9 +10,11 @@ from benchmarks.rig.waiting import wait_for
 from tests.checks import refusal
 from tests.platform.servers import at_port
 
+METRICS_KEY = secrets.token_hex(16)
+
 
 def scrape(web):
-    text = http.get(f"{web.url}/metrics", headers={"Authorization": "Bearer look"}).text
+    text = http.get(f"{web.url}/metrics", headers={"Authorization": f"Bearer {METRICS_KEY}"}).text
     families = text_string_to_metric_families(text)
     return {sample.name: sample.value for family in families for sample in family.samples}
 
@@ -22,7 +25,9 @@ def test_metrics_are_closed_by_default(web, acme):
 
 
 def test_metrics_add_up_across_workers_and_forget_a_dead_ones_feeds(deployment, ada, flood, stack):
-    web = stack.enter_context(deployment.instance(WEB_CONCURRENCY="2", RELAY_METRICS_KEY="look"))
+    web = stack.enter_context(
+        deployment.instance(WEB_CONCURRENCY="2", RELAY_METRICS_KEY=METRICS_KEY)
+    )
     ada = ada.via(web.url)
 
     feeds = []
@@ -63,12 +68,17 @@ def test_a_request_is_logged_as_json_under_the_id_that_the_caller_sees(web, acme
 
 
 def test_the_doctor_names_each_problem_and_its_fix(deployment):
-    found = deployment.run(
-        "doctor", check=False, SECRET_KEY="short", REDIS_URL=at_port(deployment.redis.url, 1)
-    )
+    dyno = {"DYNO": "run.1", "DYNO_RAM": "512", "REDIS_URL": at_port(deployment.redis.url, 1)}
+    found = deployment.run("doctor", check=False, **dyno)
 
     assert found.returncode == 1
-    for advice in ("SECRET_KEY is short", "schema is up to date", "fsync off", "Check REDIS_URL"):
+    for advice in (
+        "RELAY_PUBLIC_URL",
+        "512 MiB",
+        "schema is up to date",
+        "fsync off",
+        "Check REDIS_URL",
+    ):
         assert advice in found.stdout
     no_postgres = deployment.run(
         "doctor", check=False, DATABASE_URL=at_port(deployment.database_url, 1)
