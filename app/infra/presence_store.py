@@ -31,7 +31,9 @@ class Report(NamedTuple):
     left_ms_ago: int = 0
 
 
-class Change(NamedTuple):
+class Change(msgspec.Struct, array_like=True, frozen=True):
+    """Not a tuple, which would refuse a field that a newer release appends."""
+
     id: str
     user_id: str
     is_online: bool

@@ -64,15 +64,20 @@ def copy_of_postgres(deployment, name, *, is_standby):
 
 
 @contextmanager
-def redis_with_self_signed_tls(directory):
-    """Yields its URL and its certificate."""
-    port, key, certificate = free_port(), directory / "key.pem", directory / "certificate.pem"
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=redis"
-    request += " -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run(
-        [*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
-    )
+def redis_with_private_tls(directory):
+    """Yields its URL and its CA's certificate, which has no keyUsage, as `openssl req` makes it."""
+    new = "openssl req -x509 -newkey rsa:2048 -nodes -days 1"
+    for request in (
+        f"{new} -subj /CN=ca -keyout ca.key -out ca.pem",
+        (
+            f"{new} -subj /CN=redis -keyout redis.key -out redis.pem -CA ca.pem -CAkey ca.key"
+            " -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+        ),
+    ):
+        subprocess.run(request.split(), cwd=directory, check=True, capture_output=True)
+    port = free_port()
     command = [redis_server(), "--bind", "127.0.0.1", "--port", "0", "--tls-port", str(port)]
-    command += ["--tls-cert-file", certificate, "--tls-key-file", key, "--tls-auth-clients", "no"]
+    command += ["--tls-cert-file", directory / "redis.pem", "--tls-auth-clients", "no"]
+    command += ["--tls-key-file", directory / "redis.key"]
     with _serving("redis", [*command, "--save", ""], port, directory):
-        yield f"rediss://127.0.0.1:{port}", certificate.read_text()
+        yield f"rediss://127.0.0.1:{port}", (directory / "ca.pem").read_text()
