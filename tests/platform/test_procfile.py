@@ -82,4 +82,5 @@ def test_app_json_supplies_what_relay_needs_to_boot():
         "heroku-redis",
     }
     assert manifest["env"]["SECRET_KEY"]["generator"] == "secret"
-    assert "RELAY_REDIS_TLS" in manifest["env"]
+    assert {"RELAY_REDIS_TLS", "RELAY_PUBLIC_URL"} <= manifest["env"].keys()
+    assert manifest["buildpacks"] == [{"url": "heroku/python"}]
