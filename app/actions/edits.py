@@ -11,7 +11,6 @@ from ..core.actors import TenantActor, UserActor
 from ..core.errors import Forbidden, InvalidPayload
 from ..core.messages import Message, MessageChange, check_body
 from ..core.metadata import pack_metadata
-from ..models.attachments import AttachmentRow
 from ..queries import messages, reactions
 from . import discards
 from .log import Change, changing
@@ -98,7 +97,7 @@ def make_tombstones(change: Change, message_ids: Sequence[str]) -> None:
     parameters = {"tenant": change.tenant_id, "ids": list(message_ids)}
     for statement in (_FORGET_MENTIONS, _FORGET_REACTIONS, _LEAVE_THREADS, _BLANK):
         change.connection.execute(statement, parameters)
-    discards.discard(change, AttachmentRow.message_id.in_(message_ids))
+    discards.discard_of_messages(change, message_ids)
 
 
 def _announce(change: Change, type_: str, message_id: str) -> Message:

@@ -21,6 +21,7 @@ from ..models.messages import MessageRow
 from ..models.reactions import ReactionRow
 from ..models.users import UserRow
 from ..queries import tenants, users
+from . import departures
 from .log import Change, changing
 
 # Set it after the commit, and this process starts scrubbing at once.
@@ -77,6 +78,7 @@ def _hide(change: Change, id_: str, user_id: str) -> None:
     left = connection.execute(
         delete(MemberRow).filter_by(**mine).returning(MemberRow.conversation_id, MemberRow.role)
     ).all()
+    departures.end_hooks_of(change, id_)
     connection.execute(
         insert(ErasureRow).values(
             **mine,

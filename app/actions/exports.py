@@ -23,6 +23,7 @@ from ..core.records import (
     Manifest,
     MemberRecord,
     MessageRecord,
+    MissingFile,
     Record,
     TenantRecord,
     UserRecord,
@@ -33,8 +34,9 @@ from ..core.shapes import now
 from ..infra.database import database, transaction
 from ..infra.storage import storage, write_to
 from ..models.erasures import ErasureRow
-from ..queries import attachments, events, records, segments, tenants
-from . import scrub
+from ..queries import attachments, events, records, tenants
+from ..queries import segments as archived
+from . import scrub, segments
 from .leases import Lease
 
 R = TypeVar("R", bound=Record)
@@ -48,6 +50,8 @@ LEFT_OUT = {
     "idempotency_keys": "kept for a day",
     "events": "an imported tenant starts a new log",
     "erasures": "finished before an export starts",
+    "restore_backlog": "finished before an export starts",
+    "archive_faults": "an imported tenant has no archive",
     "leases": "work in hand",
     "search_backlog": "made from the messages",
     "search_entries": "made from the messages",
@@ -77,7 +81,7 @@ _ATTACHMENTS = """
 
 
 def export(lease: Lease, location: str, progress: Progress) -> None:
-    """Nothing appears at `location` until all of it is there."""
+    """Nothing appears at `location` until it is finished. Its manifest names any damaged file."""
     with write_to(location) as file, ZipFile(file, "w", ZIP_DEFLATED) as zip_file:
         with _snapshot(lease) as connection:
             _write(_Source(lease, connection), zip_file, progress)
@@ -89,6 +93,8 @@ class _Source:
         self.lease = lease
         self.tenant_id = lease.tenant_id
         self.connection = connection
+        self.missing: list[MissingFile] = []
+        self._attachment_ids: set[str] = set()
 
     def rows(self, query: str, shape: type[R]) -> Iterator[list[R]]:
         declare = text(f"DECLARE exported NO SCROLL CURSOR FOR {query}")
@@ -103,12 +109,22 @@ class _Source:
             names = records.user_names(self.connection, self.tenant_id, users_of(batch))
             for record in batch:
                 record.rename_users(names)
+                self._attachment_ids.update(record.attachment_ids)
             yield batch
+
+    def attachments(self) -> Iterator[list[AttachmentRecord]]:
+        """Those of the messages that were exported. An import would refuse any other."""
+        for batch in self.rows(_ATTACHMENTS, AttachmentRecord):
+            yield [record for record in batch if record.id in self._attachment_ids]
 
     def _stored_messages(self) -> Iterator[list[MessageRecord]]:
         connection, tenant_id, after = self.connection, self.tenant_id, LOWEST_ID
-        for segment in segments.find(tenant_id):
-            yield records.surviving(connection, tenant_id, segments.read(segment))
+        for segment in archived.find(tenant_id):
+            batch = segments.read(segment)
+            if batch is None:
+                self.missing.append(MissingFile(file=segment.key, messages=segment.message_count))
+            else:
+                yield records.surviving(connection, tenant_id, batch)
         while page := records.page(connection, tenant_id, after):
             batch = records.read(connection, tenant_id, [entry.id for entry in page])
             yield records.in_undeleted_conversations(connection, tenant_id, batch)
@@ -138,7 +154,7 @@ def _write(source: _Source, zip_file: ZipFile, progress: Progress) -> None:
         ("conversations", source.rows(_CONVERSATIONS, ConversationRecord)),
         ("members", source.rows(_MEMBERS, MemberRecord)),
         ("messages", source.messages()),
-        ("attachments", source.rows(_ATTACHMENTS, AttachmentRecord)),
+        ("attachments", source.attachments()),
     ):
         progress(name, 0)
         with zip_file.open(_entry(f"{name}.jsonl", ZIP_DEFLATED), "w", force_zip64=True) as lines:
@@ -147,7 +163,7 @@ def _write(source: _Source, zip_file: ZipFile, progress: Progress) -> None:
                 lines.write(as_lines(batch))
                 counts[name] += len(batch)
                 progress(name, len(batch))
-    for files in source.rows(_ATTACHMENTS, AttachmentRecord):
+    for files in source.attachments():
         for attachment in files:
             source.lease.check()
             _copy(source, attachment, zip_file)
@@ -160,6 +176,7 @@ def _write(source: _Source, zip_file: ZipFile, progress: Progress) -> None:
         cursor=events.head(source.connection, source.tenant_id),
         tenant=TenantRecord(**{f: getattr(tenant, f) for f in TenantRecord.__struct_fields__}),
         counts=Counts(**counts),
+        missing=source.missing,
     )
     zip_file.writestr(MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)))
 

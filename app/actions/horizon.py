@@ -15,7 +15,8 @@ from ..core.names import HIGHEST_ID, LOWEST_ID
 from ..core.progress import Progress
 from ..infra.database import database
 from ..queries import records
-from ..queries.records import Entry
+from ..queries.records import Entry, among
+from . import turns
 from .leases import Lease
 
 _BATCH_SIZE = 5000
@@ -36,11 +37,18 @@ _EVENTS = text("""
     SELECT id, created_at, type FROM events
     WHERE tenant_id = :tenant AND id > :after ORDER BY id LIMIT :limit
 """)
-# Edits, deletions and unread notices: each shows its message, and has nothing to say without it.
-_LATER_EVENTS = text("""
-    SELECT message_id, max(CAST(id AS text) COLLATE "C") FROM events
-    WHERE tenant_id = :tenant AND message_id <> id AND message_id BETWEEN :first AND :last
-    GROUP BY message_id
+# A message stays for as long as an event shows it: an edit, a deletion or an unread notice.
+_STILL_OLD = text("""
+    SELECT wanted.id FROM unnest(CAST(:ids AS uuid[])) AS wanted (id), LATERAL (
+        SELECT greatest(created_at, edited_at, deleted_at) AS changed_at FROM messages
+        WHERE tenant_id = :tenant AND id = wanted.id LIMIT 1) m
+    WHERE changed_at < :cutoff AND wanted.id NOT IN (
+        SELECT message_id FROM (
+            SELECT id, message_id FROM events
+            WHERE tenant_id = :tenant AND message_id <> id AND message_id BETWEEN :first AND :last
+            ORDER BY message_id OFFSET 0
+        ) later WHERE id > :floor)
+    ORDER BY wanted.id
 """)
 _IS_HEAD = text("SELECT relay_head(:tenant) = :through")
 _TRIM = text("DELETE FROM events WHERE tenant_id = :tenant AND id > :after AND id <= :through")
@@ -95,37 +103,31 @@ def trim_log(lease: Lease, cutoff: datetime, progress: Progress) -> Horizon:
         progress("events", len(old))
         if not old:
             return Horizon(cutoff, floor, is_held_back)
+        turns.pass_on()
 
 
 def old_messages(tenant_id: str, horizon: Horizon) -> Iterator[list[Entry]]:
+    """In batches, some of which may be empty."""
     after = LOWEST_ID
     while True:
         with database.connect("bulk") as connection:
             page = records.page(connection, tenant_id, after)
-        old = [e for e in page if e.id <= horizon.floor and e.created_at < horizon.cutoff]
-        if not old:
+            sent = [e.id for e in page if e.id <= horizon.floor and e.created_at < horizon.cutoff]
+            old = set(still_old(connection, tenant_id, sent, horizon))
+        if not sent:
             return
-        yield old
+        yield [entry for entry in page if entry.id in old]
         after = page[-1].id
 
 
-def still_logged(tenant_id: str, batch: list[Entry], horizon: Horizon) -> set[str]:
-    """Those of these messages that have an event which stays in the log."""
-    with database.connect("bulk") as connection:
-        newest = _newest_events(connection, tenant_id, batch)
-    return {id_ for id_, event_id in newest.items() if event_id > horizon.floor}
-
-
-def still_owed(connection: Connection, tenant_id: str, batch: list[Entry]) -> set[str]:
-    """Those of these messages that have an event which a webhook has still to get."""
-    owed = connection.scalar(_FIRST_OWED, {"tenant": tenant_id}) or HIGHEST_ID
-    newest = _newest_events(connection, tenant_id, batch)
-    return {id_ for id_, event_id in newest.items() if event_id >= owed}
-
-
-def _newest_events(connection: Connection, tenant_id: str, batch: list[Entry]) -> dict[str, str]:
-    span = {"tenant": tenant_id, "first": batch[0].id, "last": batch[-1].id}
-    return dict(connection.execute(_LATER_EVENTS, span).all())
+def still_old(
+    connection: Connection, tenant_id: str, ids: list[str], horizon: Horizon
+) -> list[str]:
+    """Of messages that were sent long ago, in order, those that have not changed lately."""
+    if not ids:
+        return []
+    bounds = {"first": ids[0], "last": ids[-1], "cutoff": horizon.cutoff, "floor": horizon.floor}
+    return list(connection.scalars(_STILL_OLD, among(tenant_id, ids) | bounds))
 
 
 def _old_events(

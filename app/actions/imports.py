@@ -162,6 +162,7 @@ class _Import:
         for message in batch:
             message.rename_users(own_ids)
         records.put_in(connection, self._tenant_id, batch)
+        records.put_in_reactions_and_mentions(connection, self._tenant_id, batch)
 
     def _attach(self, attachment: AttachmentRecord) -> None:
         with tempfile.TemporaryFile() as copy:

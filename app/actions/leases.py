@@ -24,10 +24,15 @@ _RENEW_SECONDS = 2.0
 _RETRY_SECONDS = 0.25
 
 
+class CalledOff(Unavailable):
+    """The work is no longer wanted."""
+
+
 class Lease:
     def __init__(self, tenant_id: str) -> None:
         self.tenant_id = tenant_id
         self._mine = {"tenant_id": tenant_id, "holder": str(uuid.uuid4())}
+        self._is_wanted: Callable[[Connection], bool] | None = None
 
     def take(self, connection: Connection, purpose: str) -> str | None:
         """Returns the purpose of whoever has it instead."""
@@ -49,6 +54,15 @@ class Lease:
                 connection.execute(delete(LeaseRow).filter_by(**self._mine))
 
     @contextmanager
+    def only_while(self, is_wanted: Callable[[Connection], bool]) -> Iterator[None]:
+        """Each change asks under the tenant's lock, so none commits after the answer is no."""
+        self._is_wanted = is_wanted
+        try:
+            yield
+        finally:
+            self._is_wanted = None
+
+    @contextmanager
     def changing(self) -> Iterator[Change]:
         with changing(self.tenant_id) as change:
             self.confirm(change.connection)
@@ -59,6 +73,8 @@ class Lease:
         mine = select(LeaseRow.holder).filter_by(**self._mine)
         if not connection.scalar(mine.with_for_update(read=True, key_share=True)):
             raise Unavailable("This stalled for so long that other work took over. Run it again.")
+        if self._is_wanted and not self._is_wanted(connection):
+            raise CalledOff("The setting that started this has changed.")
 
     def check(self) -> None:
         """For work that changes nothing, and so would not learn that it should stop."""
@@ -110,7 +126,7 @@ def held_for(connection: Connection, tenant_id: str) -> str | None:
     return connection.scalar(select(LeaseRow.purpose).where(of_tenant))
 
 
-def is_being_exported(tenant_id: SQLColumnExpression[str]) -> ColumnElement[bool]:
+def is_being_exported(tenant_id: SQLColumnExpression[str] | str) -> ColumnElement[bool]:
     return (
         select(LeaseRow.holder)
         .where(LeaseRow.tenant_id == tenant_id, LeaseRow.purpose == "export")

@@ -16,7 +16,6 @@ from ..queries import conversations, members
 from ..queries.conversations import Standing
 from ..queries.users import is_confined
 from . import departures, users
-from .departures import find_owner as find_owner  # noqa: PLC0414 (for `scrub`)
 from .departures import in_group
 from .log import Change, changing
 

@@ -10,7 +10,7 @@ from itertools import islice
 
 from sqlalchemy import ColumnElement, delete, func, select, text
 
-from ..core.errors import Unavailable
+from ..core.errors import StorageFailed, Unavailable
 from ..core.names import LOWEST_ID
 from ..infra import presence_store, storage
 from ..infra.broker import broker
@@ -21,7 +21,8 @@ from ..models.segments import SegmentRow
 from ..models.tables import all_tables
 from ..models.tenants import TenantRow
 from ..models.users import UserRow
-from . import discards, erasures, leases, segments
+from ..queries.records import among, rows_among
+from . import discards, erasures, leases, records, segments
 from .log import changing
 
 BATCH_SIZE = 1000
@@ -29,16 +30,20 @@ _BATCHES_IN_A_REQUEST = 20
 _KEYS_OF_A_USER = ("chat:rate:", "chat:rate:feeds:", "presence:erased:")
 _TABLES_OF_FILES = (AttachmentRow.__tablename__, SegmentRow.__tablename__)
 
-_DELETE_MESSAGES = text("""
-    DELETE FROM messages WHERE tenant_id = :tenant AND id = ANY(ARRAY(
-        SELECT id FROM messages WHERE tenant_id = :tenant AND conversation_id = :id LIMIT :limit))
+_MESSAGES = text("""
+    SELECT id FROM relay_messages_between(:tenant, :id, :after, NULL)
+    ORDER BY conversation_id, id LIMIT :limit
 """)
+_DELETE_MESSAGES = text(f"DELETE FROM messages WHERE {rows_among('messages')}")  # noqa: S608
+_EVENTS = text("""
+    SELECT id, type FROM relay_events_after(:tenant, :id, :after, :after)
+    ORDER BY conversation_id, id LIMIT :limit
+""")
+_TYPES_WITH_DETAILS = ("conversation:new", "conversation:updated")
 # The events keep their places, since a client may hold one as its cursor.
-_BLANK_EVENTS = text("""
-    UPDATE events SET to_members = false, data = NULL WHERE tenant_id = :tenant AND id = ANY(ARRAY(
-        SELECT id FROM events WHERE tenant_id = :tenant AND conversation_id = :id AND to_members
-        AND type IN ('conversation:new', 'conversation:updated') LIMIT :limit))
-""")
+_BLANK_EVENTS = text(
+    f"UPDATE events SET to_members = false, data = NULL WHERE {rows_among('events')}"  # noqa: S608
+)
 
 
 def briefly(batches: Iterator[None]) -> None:
@@ -48,13 +53,8 @@ def briefly(batches: Iterator[None]) -> None:
 
 
 def conversation(tenant_id: str, conversation_id: str) -> Iterator[None]:
-    parameters = {"tenant": tenant_id, "id": conversation_id, "limit": BATCH_SIZE}
-    for statement in (_DELETE_MESSAGES, _BLANK_EVENTS):
-        count = BATCH_SIZE
-        while count == BATCH_SIZE:
-            with changing(tenant_id) as change:
-                count = change.connection.execute(statement, parameters).rowcount
-            yield
+    yield from _delete_messages(tenant_id, conversation_id)
+    yield from _blank_events(tenant_id, conversation_id)
     yield from attachments(tenant_id, AttachmentRow.conversation_id == conversation_id)
     with changing(tenant_id) as change:
         is_archived = change.connection.scalar(
@@ -73,6 +73,7 @@ def attachments(tenant_id: str, which: ColumnElement[bool]) -> Iterator[None]:
     count = BATCH_SIZE
     while count == BATCH_SIZE:
         with changing(tenant_id) as change:
+            records.plan_probes(change.connection)
             count = discards.discard(change, which, BATCH_SIZE)
         if count:
             discards.wake.set()
@@ -110,6 +111,34 @@ def holdings(tenant_id: str) -> dict[str, int]:
         }
 
 
+def _delete_messages(tenant_id: str, conversation_id: str) -> Iterator[None]:
+    place = {"tenant": tenant_id, "id": conversation_id, "after": LOWEST_ID, "limit": BATCH_SIZE}
+    while True:
+        with changing(tenant_id) as change:
+            ids = change.connection.scalars(_MESSAGES, place).all()
+            ready = records.ready_to_delete(change, ids)
+            change.connection.execute(_DELETE_MESSAGES, among(tenant_id, ready))
+        if len(ready) == len(ids) < BATCH_SIZE:
+            return
+        if ready:
+            place["after"] = ready[-1]
+        yield
+
+
+def _blank_events(tenant_id: str, conversation_id: str) -> Iterator[None]:
+    place = {"tenant": tenant_id, "id": conversation_id, "after": LOWEST_ID, "limit": BATCH_SIZE}
+    while True:
+        with database.connect("bulk") as connection:
+            page = connection.execute(_EVENTS, place).all()
+        if ids := [event.id for event in page if event.type in _TYPES_WITH_DETAILS]:
+            with changing(tenant_id) as change:
+                change.connection.execute(_BLANK_EVENTS, among(tenant_id, ids))
+        if len(page) < BATCH_SIZE:
+            return
+        place["after"] = page[-1].id
+        yield
+
+
 def _passing_keys(tenant_id: str) -> Iterator[None]:
     """What Redis holds for a short while, under the ids of the tenant and its users."""
     users = select(UserRow.id).filter_by(tenant_id=tenant_id).order_by(UserRow.id).limit(BATCH_SIZE)
@@ -137,6 +166,7 @@ def _tenant_rows(tenant_id: str, table: str) -> Iterator[None]:
     while count == BATCH_SIZE:
         with database.connect() as connection, transaction(connection):
             connection.execute(lock)
+            records.plan_probes(connection)
             count = connection.execute(statement, {"tenant": tenant_id}).rowcount
         if count == BATCH_SIZE:
             yield
@@ -153,9 +183,15 @@ def _tenant_files(tenant_id: str) -> Iterator[None]:
         ).one()
     if storage.is_configured():
         store, prefix = storage.storage(), storage.tenant_prefix(tenant_id)
-        while batch := list(islice(store.list(prefix), BATCH_SIZE)):
-            store.delete(*(found.key for found in batch))
+        listing, failure = store.list(prefix), None
+        while batch := list(islice(listing, BATCH_SIZE)):
+            try:
+                store.delete(*(found.key for found in batch))
+            except StorageFailed as error:  # one file that stays keeps no other
+                failure = failure or error
             yield
+        if failure:
+            raise failure
         if not is_busy:
             store.delete_prefix(prefix)  # folders, and what killed writes left in them
     elif has_any:

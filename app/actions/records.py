@@ -1,7 +1,8 @@
 """Whole batches of messages into the tables and out of them. Neither logs an event."""
 
 import secrets
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 import msgspec
@@ -9,10 +10,9 @@ from sqlalchemy import Connection, text
 
 from ..core.metadata import pack_metadata
 from ..core.records import MessageRecord
-from ..queries.records import among
+from ..queries.records import BATCH_ROWS, among, lightweight, rows_among
+from .log import Change
 
-# While a table fills faster than its statistics, each check of a foreign key could scan it.
-_PROBE_ONLY = "SET LOCAL enable_seqscan = off; SET LOCAL jit = off"
 _KEY_HOLDERS = text("""
     SELECT m.* FROM json_to_recordset(:keys) AS wanted (sender uuid, key text), LATERAL (
         SELECT sender_id, client_id, id FROM messages
@@ -26,20 +26,47 @@ _REPLY_COUNTS = text("""
         WHERE deleted_at IS NULL) replies
     WHERE count > 0
 """)
-_MOVE_REPLY_COUNTS = text("""
+_MOVE_REPLY_COUNTS = text(f"""
     UPDATE messages SET reply_count = reply_count + :step * cardinality(
         array_positions(CAST(:ids AS uuid[]), id))
-    WHERE tenant_id = :tenant AND id = ANY(CAST(:ids AS uuid[]))
-""")
-_DELETE = text("""
-    DELETE FROM messages WHERE tenant_id = :tenant AND id = ANY(CAST(:ids AS uuid[]))
+    WHERE {rows_among("messages")}
+""")  # noqa: S608
+_DELETE = text(f"""
+    DELETE FROM messages WHERE {rows_among("messages")}
     RETURNING CASE WHEN deleted_at IS NULL THEN reply_to END
+""")  # noqa: S608
+_RECOUNT_REACTIONS = text(f"""
+    UPDATE messages m SET reactions = relay_reaction_counts(m) WHERE {rows_among("messages")}
+""")  # noqa: S608
+# Counting the rest again each time would be quadratic.
+_SHED_REACTIONS = text("""
+    WITH shed AS (
+        DELETE FROM reactions WHERE ctid = ANY(ARRAY(
+            SELECT ctid FROM reactions WHERE tenant_id = :tenant AND message_id = :id LIMIT :limit))
+        RETURNING emoji
+    ), by_emoji AS (SELECT emoji, count(*) FROM shed GROUP BY emoji)
+    UPDATE messages SET reactions = (
+        SELECT jsonb_object_agg(key, CAST(value AS int) - coalesce(count, 0))
+        FROM jsonb_each_text(reactions) LEFT JOIN by_emoji ON emoji = key
+        WHERE CAST(value AS int) > coalesce(count, 0))
+    WHERE tenant_id = :tenant AND id = :id RETURNING (SELECT count(*) FROM shed)
 """)
+
+
+def plan_probes(connection: Connection) -> None:
+    """For the rest of the transaction.
+
+    While a table fills faster than its statistics, each check of a foreign key could scan it. And a
+    bitmap scan would read all of a range to give a batch its first rows.
+    """
+    connection.exec_driver_sql(
+        "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off"
+    )
 
 
 def put_in(connection: Connection, tenant_id: str, records: Sequence[MessageRecord]) -> None:
     """Runs in the caller's transaction. Batches may come in any order."""
-    connection.exec_driver_sql(_PROBE_ONLY)
+    plan_probes(connection)
     _settle_keys(connection, tenant_id, records)
     ids = [record.id for record in records]
     counts: dict[str, int] = dict(connection.execute(_REPLY_COUNTS, among(tenant_id, ids)).all())
@@ -47,25 +74,48 @@ def put_in(connection: Connection, tenant_id: str, records: Sequence[MessageReco
     insert_rows(connection, tenant_id, "messages", rows)
     roots = [record.reply_to for record in records if record.reply_to and not record.deleted_at]
     connection.execute(_MOVE_REPLY_COUNTS, {**among(tenant_id, roots), "step": 1})
-    reactions = [
-        {"message_id": record.id, "user_id": user_id, "emoji": emoji}
-        for record in records
-        for emoji, user_ids in record.reactions.items()
-        for user_id in user_ids
-    ]
-    insert_rows(connection, tenant_id, "reactions", reactions)
-    mentions = [
-        {"message_id": record.id, "user_id": user_id, "conversation_id": record.conversation_id}
-        for record in records
-        for user_id in record.mentions
-        if user_id != record.sender_id
-    ]
-    insert_rows(connection, tenant_id, "mentions", mentions)
+
+
+def put_in_reactions_and_mentions(
+    connection: Connection, tenant_id: str, records: Sequence[MessageRecord]
+) -> None:
+    for table, rows_of in (("reactions", reaction_rows), ("mentions", mention_rows)):
+        rows = chain.from_iterable(map(rows_of, records))
+        while batch := list(islice(rows, BATCH_ROWS)):
+            insert_rows(connection, tenant_id, table, batch)
+
+
+def reaction_rows(record: MessageRecord) -> Iterator[dict[str, str]]:
+    for emoji, user_ids in record.reactions.items():
+        for user_id in user_ids:
+            yield {"message_id": record.id, "user_id": user_id, "emoji": emoji}
+
+
+def mention_rows(record: MessageRecord) -> Iterator[dict[str, str]]:
+    where = {"message_id": record.id, "conversation_id": record.conversation_id}
+    return (where | {"user_id": id_} for id_ in record.mentions if id_ != record.sender_id)
+
+
+def ready_to_delete(change: Change, ids: Sequence[str]) -> list[str]:
+    """The first of these messages, as many as one commit can delete with their reactions.
+
+    If the very first has too many, this deletes some of those instead, and gives none.
+    """
+    plan_probes(change.connection)
+    ready = lightweight(change.connection, change.tenant_id, ids)
+    if ready or not ids:
+        return ready
+    parameters = {"tenant": change.tenant_id, "id": ids[0], "limit": BATCH_ROWS}
+    return [] if change.connection.scalar(_SHED_REACTIONS, parameters) else [ids[0]]
+
+
+def recount_reactions(change: Change, ids: Collection[str]) -> None:
+    change.connection.execute(_RECOUNT_REACTIONS, among(change.tenant_id, ids))
 
 
 def take_out(connection: Connection, tenant_id: str, ids: Collection[str]) -> None:
     """Their attachments stay."""
-    connection.exec_driver_sql(_PROBE_ONLY)
+    plan_probes(connection)
     roots = list(filter(None, connection.scalars(_DELETE, among(tenant_id, ids))))
     connection.execute(_MOVE_REPLY_COUNTS, {**among(tenant_id, roots), "step": -1})
 

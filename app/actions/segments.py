@@ -8,27 +8,56 @@ what it replaces, so each message is always in exactly one place. Whatever a kil
 import gzip
 import hashlib
 import io
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime
+from functools import partial
+from typing import TypeVar
 
-from sqlalchemy import ColumnElement, Update, delete, insert, update
+import gevent
+from sqlalchemy import ColumnElement, Update, delete, func, select, text, update
+from sqlalchemy.dialects.postgresql import insert
 
-from ..core.errors import Refusal
+from ..core.errors import Refusal, StorageFailed
+from ..core.names import LOWEST_ID
 from ..core.records import MessageRecord, as_lines, users_of
 from ..infra.database import database
 from ..infra.storage import storage
-from ..models.attachments import AttachmentRow
-from ..models.segments import SegmentRow
-from ..queries import records, segments
-from ..queries.segments import Segment
-from . import discards
+from ..models.conversations import ConversationRow
+from ..models.segments import ArchiveFaultRow, SegmentRow
+from ..queries import records, segments, tenants
+from ..queries.segments import HAS_FAULT, Damage, Segment
+from . import discards, turns
 from .leases import Lease
 from .log import Change, new_id
+
+T = TypeVar("T")
+
+log = logging.getLogger("relay.archive")
+
+_FILES_AT_A_TIME = 100
+_CLEAR_ARCHIVED_UNTIL = text(
+    f"UPDATE conversations SET archived_until = NULL WHERE {records.rows_among('conversations')}"  # noqa: S608
+)
+
+
+def read(segment: Segment) -> list[MessageRecord] | None:
+    """None if the file is damaged. That is logged, and recorded until it can be read again."""
+    try:
+        batch = segments.read(segment)
+    except Damage as damage:
+        _record_fault(damage)
+        return None
+    with database.connect() as connection:
+        connection.execute(delete(ArchiveFaultRow).filter_by(**_fault_key(segment)))
+    return batch
 
 
 def write(lease: Lease, batch: Sequence[MessageRecord]) -> Segment:
     """Stores a loose file, and reads it back."""
-    packed = gzip.compress(as_lines(batch), compresslevel=6)
+    # In a thread, since it would otherwise keep every request of this process waiting.
+    packed = gevent.get_hub().threadpool.apply(gzip.compress, (as_lines(batch), 6))
     segment = Segment(lease.tenant_id, new_id(), hashlib.sha256(packed).digest(), len(batch))
     with lease.changing() as change:
         change.connection.execute(
@@ -36,7 +65,7 @@ def write(lease: Lease, batch: Sequence[MessageRecord]) -> Segment:
                 **segment._asdict(),
                 state="loose",
                 first_message_id=batch[0].id,
-                oldest_at=min(record.created_at for record in batch),
+                oldest_at=min(record.changed_at for record in batch),
                 user_ids=users_of(batch),
                 conversation_ids=list({record.conversation_id for record in batch}),
             )
@@ -66,38 +95,137 @@ def mark_stale(change: Change, which: ColumnElement[bool]) -> None:
     change.connection.execute(live.where(which).values(state="stale"))
 
 
+def for_each(lease: Lease, items: Iterable[T], work: Callable[[T], object]) -> None:
+    """Goes on past a file that fails, unless all of storage is failing."""
+
+    def check() -> None:
+        lease.check()
+        with suppress(FileNotFoundError):
+            storage().open(segments.key(lease.tenant_id, LOWEST_ID)).close()
+
+    turns.despite_failures(items, work, check)
+
+
 def tidy(lease: Lease) -> None:
-    delete_loose(lease)
-    for segment in segments.find(lease.tenant_id, SegmentRow.state == "stale"):
-        rewrite(lease, segment)
+    """Rewrites what is stale, looks again at what was damaged, and deletes what has to go."""
+    find = partial(segments.find, lease.tenant_id)
+    steps: list[Callable[[], object]] = [
+        *(partial(rewrite, lease, each) for each in find(segments.IS_STALE)),
+        *(partial(read, each) for each in find((SegmentRow.state == "live") & HAS_FAULT)),
+        *(partial(_delete_loose_file, lease, each) for each in find(SegmentRow.state == "loose")),
+        partial(_delete_abandoned, lease.tenant_id),
+    ]
+    for_each(lease, steps, lambda step: step())
 
 
 def rewrite(lease: Lease, old: Segment, expired_before: datetime | None = None) -> None:
-    """Keeps only what is neither deleted, erased nor expired."""
-    batch = segments.read(old)
-    expired = [each.id for each in batch if expired_before and each.created_at < expired_before]
-    batch = [each for each in batch if not expired_before or each.created_at >= expired_before]
+    """Keeps only what is neither deleted, erased nor expired. A damaged file waits, as it is."""
+    batch = read(old)
+    if batch is None and _may_hold_survivors(old):
+        return
+    batch = batch or []
+    expired = {each.id for each in batch if expired_before and each.changed_at < expired_before}
     with database.connect() as connection:
-        batch = records.surviving(connection, lease.tenant_id, batch)
-    new = write(lease, batch) if batch else None
+        kept = [each for each in batch if each.id not in expired]
+        kept = records.surviving(connection, lease.tenant_id, kept)
+    new = write(lease, kept) if kept else None
     with lease.changing() as change:
         if new:
-            adopt(change, new, batch)
+            adopt(change, new, kept)
         let_go(change, old)
-        discards.discard(change, AttachmentRow.message_id.in_(expired))
-    delete_loose(lease)
+        has_files = discards.discard_of_messages(change, expired) > 0
+    if has_files:
+        discards.wake.set()
+    _delete_loose_file(lease, old)
 
 
 def delete_loose(lease: Lease) -> None:
-    loose = segments.find(lease.tenant_id, SegmentRow.state == "loose")
-    if loose:
-        lease.check()  # or one of them could be another's, and about to go live
-    for segment in loose:
-        storage().delete(segment.key)
+    for segment in segments.find(lease.tenant_id, SegmentRow.state == "loose"):
+        delete_file(lease, segment)
+
+
+def delete_file(lease: Lease, loose: Segment) -> None:
+    """If storage fails, it is left to `tidy`, and other work goes on."""
+    with suppress(StorageFailed):
+        _delete_loose_file(lease, loose)
+
+
+def note_emptied_conversations(lease: Lease, before: datetime | None = None) -> None:
+    """Clears `archived_until` where no file has messages left, if it is earlier than `before`."""
+    until = ConversationRow.archived_until
+    noted = select(ConversationRow.id).filter_by(tenant_id=lease.tenant_id)
+    files = (
+        select(SegmentRow.id, SegmentRow.conversation_ids)
+        .where(SegmentRow.tenant_id == lease.tenant_id, segments.IS_PART_OF_ARCHIVE)
+        .order_by(SegmentRow.id)
+        .limit(_FILES_AT_A_TIME)
+    )
+    with database.connect("bulk") as connection:
+        emptied = set(
+            connection.scalars(noted.where(until < before if before else until.is_not(None)))
+        )
+    after = LOWEST_ID
+    while emptied:
+        with database.connect("bulk") as connection:
+            page = connection.execute(files.where(SegmentRow.id > after)).all()
+        if not page:
+            break
+        emptied.difference_update(*(row.conversation_ids for row in page))
+        after = page[-1].id
+        turns.pass_on()
+    ids = list(emptied)
+    for start in range(0, len(ids), records.BATCH_SIZE):
+        batch = records.among(lease.tenant_id, ids[start : start + records.BATCH_SIZE])
         with lease.changing() as change:
-            change.connection.execute(
-                delete(SegmentRow).filter_by(tenant_id=segment.tenant_id, id=segment.id)
+            change.connection.execute(_CLEAR_ARCHIVED_UNTIL, batch)
+        turns.pass_on()
+
+
+def _delete_loose_file(lease: Lease, segment: Segment) -> None:
+    lease.check()  # or it could be another's, and about to go live
+    storage().delete(segment.key)
+    with lease.changing() as change:
+        change.connection.execute(
+            delete(SegmentRow).filter_by(tenant_id=segment.tenant_id, id=segment.id)
+        )
+
+
+def _may_hold_survivors(segment: Segment) -> bool:
+    """Its row can tell that all of it is erased or deleted, even if it cannot be read."""
+    tenant_id = segment.tenant_id
+    holds = select(SegmentRow.user_ids, SegmentRow.conversation_ids)
+    with database.connect() as connection:
+        row = connection.execute(holds.filter_by(tenant_id=tenant_id, id=segment.id)).one()
+        users = set(row.user_ids) - records.erased_users(connection, tenant_id, row.user_ids)
+        conversations = records.undeleted_conversations(connection, tenant_id, row.conversation_ids)
+    return bool(users and conversations)
+
+
+def _record_fault(damage: Damage) -> None:
+    key, found = _fault_key(damage.segment), {"is_missing": damage.is_missing}
+    with database.connect() as connection:
+        again = update(ArchiveFaultRow).filter_by(**key).values(**found, checked_at=func.now())
+        if not connection.execute(again).rowcount:
+            connection.execute(
+                insert(ArchiveFaultRow).values(**key, **found).on_conflict_do_nothing()
             )
+        log.warning("%s", damage.report(tenants.by_id(connection, key["tenant_id"]).slug))
+
+
+def _delete_abandoned(tenant_id: str) -> None:
+    """One that came back could hold the text of users who have since been erased."""
+    has_row = select(SegmentRow.id).where(segments.IS_FAULT_OF_SEGMENT).exists()
+    checking = update(ArchiveFaultRow).filter_by(tenant_id=tenant_id).where(~has_row)
+    with database.connect() as connection:
+        ids = connection.scalars(
+            checking.values(checked_at=func.now()).returning(ArchiveFaultRow.segment_id)
+        ).all()
+    if ids:
+        storage().delete(*(segments.key(tenant_id, id_) for id_ in ids))
+
+
+def _fault_key(segment: Segment) -> dict[str, str]:
+    return {"tenant_id": segment.tenant_id, "segment_id": segment.id}
 
 
 def _update(segment: Segment) -> Update:

@@ -2,7 +2,9 @@ import click
 
 from ..actions import archives, leases
 from ..core.tenants import MAX_DAYS
-from .deployment import as_backend, print_json
+from ..queries import segments
+from .damage import print_result
+from .deployment import as_backend
 from .tally import Tally, dry_run_option
 
 
@@ -27,10 +29,11 @@ def archive(slug: str, days: int, dry_run: bool) -> None:
         else:
             with leases.holding(backend.tenant_id, "archive", tally.waiting_for) as lease:
                 reached = archives.archive(lease, days, tally.add)
+        damaged = segments.known_damage(backend.tenant_id)
     if reached.is_held_back:
         click.echo(
             "Some old messages stay, because a webhook has not had them yet, or has still to hear "
             f"whether they are read. See `relay webhook list --tenant {slug}`.",
             err=True,
         )
-    print_json(tally.counts)
+    print_result(tally.counts, slug, damaged, "The run is complete, but older files are damaged.")

@@ -1,7 +1,9 @@
 import click
 
 from ..actions import exports, leases
-from .deployment import as_backend, print_json
+from ..queries import segments
+from .damage import print_result
+from .deployment import as_backend
 from .tally import Tally
 
 
@@ -16,4 +18,6 @@ def export(slug: str, file: str) -> None:
         leases.holding(backend.tenant_id, "export", tally.waiting_for) as lease,
     ):
         exports.export(lease, file, tally.add)
-    print_json(tally.counts)
+        damaged = segments.known_damage(backend.tenant_id)
+    effect = f"{file} is written, but is incomplete: it lacks the messages of these files."
+    print_result(tally.counts, slug, damaged, effect)

@@ -13,3 +13,9 @@ def import_(file: str, slug: str | None) -> None:
     """Create a tenant from an export, and print its new API key and signing secret."""
     with connected(), export_file.opened(file) as export:
         print_json(imports.import_(export, slug, Tally().add))
+    if lost := sum(each.messages for each in export.manifest.missing):
+        click.echo(
+            f"The export is incomplete: it lacks the messages ({lost:,}) of archive files that "
+            "were damaged. Its manifest.json names the files.",
+            err=True,
+        )

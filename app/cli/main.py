@@ -11,6 +11,7 @@ from ..core.errors import Refusal, SetupError
 # Each is `name` in the module `name`, imported only when it is run: `serve` must not load the app
 # before its workers fork, and the others start faster.
 _COMMANDS = [
+    "abandon",
     "archive",
     "dev",
     "doctor",
@@ -30,6 +31,7 @@ _COMMANDS = [
     "tail",
     "tenant",
     "user",
+    "verify",
     "webhook",
 ]
 

@@ -2,8 +2,9 @@ import click
 
 from ..actions import archives, leases
 from ..core.actors import AdminActor
-from ..queries import tenants
-from .deployment import connected, print_json
+from ..queries import segments, tenants
+from .damage import print_result
+from .deployment import connected
 from .tally import Tally, dry_run_option
 
 
@@ -16,10 +17,11 @@ def restore(slug: str, dry_run: bool) -> None:
     with connected():
         tenant = tenants.get(AdminActor(), slug)
         if dry_run:
-            archives.rehearse_restore(tenant.id, tally.add)
+            damaged = archives.rehearse_restore(tenant.id, tally.add)
         else:
             with leases.holding(tenant.id, "restore", tally.waiting_for) as lease:
                 archives.restore(lease, tally.add)
+                damaged = segments.known_damage(tenant.id)
     if tenant.archive_after_days:
         click.echo("The tenant's `archiveAfterDays` will archive them again.", err=True)
-    print_json(tally.counts)
+    print_result(tally.counts, slug, damaged, "The messages of these files cannot be restored.")

@@ -3,7 +3,9 @@ import click
 from ..actions import authentication, credentials, erasures, leases, scrub, users
 from ..core.credentials import NewToken
 from ..core.users import UserChange, UserQuery
+from ..queries import segments
 from ..queries import users as stored
+from .damage import fail_if_any
 from .deployment import as_backend, json_option, print_json, print_pages, shaped, tenant_option
 from .tally import Tally, dry_run_option
 
@@ -52,7 +54,7 @@ def disable(user_id: str, slug: str) -> None:
 @tenant_option
 @json_option
 def enable(user_id: str, slug: str) -> None:
-    """Undo `disable`."""
+    """Let a disabled user back in. They need a new sign-in or token."""
     _set_disabled(slug, user_id, disabled=False)
 
 
@@ -73,6 +75,9 @@ def delete(user_id: str, slug: str, yes: bool, dry_run: bool) -> None:
         erasures.hide(backend, user_id)
         with leases.holding(backend.tenant_id, "scrub", tally.waiting_for) as lease:
             scrub.finish(lease, tally.add)
+            scrub.clear_storage(lease)
+            damaged = segments.known_damage(backend.tenant_id, segments.IS_STALE)
+    fail_if_any(slug, damaged, "The user is erased everywhere, unless these files still exist.")
     click.echo("Erased.", err=True)
 
 

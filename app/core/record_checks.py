@@ -24,7 +24,7 @@ def check(record: Record) -> None:
     ):
         if value is not None:
             _check_field(name, value)
-    for user_id in record.user_ids():
+    for user_id in dict.fromkeys(record.user_ids()):
         check_user_id(user_id)
     if isinstance(record, MessageRecord):
         _check_message(record)

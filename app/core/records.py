@@ -19,7 +19,7 @@ from .names import Label, Slug, UserId
 from .tenants import Days, Directory, UnreadAfter
 
 FORMAT: Final = "relay-export"
-# Raise it with any change: an older Relay must refuse the file, and not drop what it cannot read.
+# Raise it with any change that an older Relay would misread. It refuses a field that it lacks.
 VERSION = 1
 MANIFEST = "manifest.json"
 
@@ -59,6 +59,13 @@ class Counts(Record):
     messages: int
 
 
+class MissingFile(Record):
+    """An archive file that could not be read, and so is not in the export."""
+
+    file: str
+    messages: int
+
+
 class Manifest(Record):
     format: Literal["relay-export"]
     version: int
@@ -66,6 +73,7 @@ class Manifest(Record):
     cursor: LogId
     tenant: TenantRecord
     counts: Counts
+    missing: list[MissingFile] = []
 
 
 class UserRecord(Record):
@@ -134,6 +142,10 @@ class MessageRecord(Record):
     attachment_ids: list[LogId] = []
     metadata: Metadata | None = None
     request_hash: Hash | None = None
+
+    @property
+    def changed_at(self) -> datetime:
+        return max(filter(None, (self.created_at, self.edited_at, self.deleted_at)))
 
     def user_ids(self) -> list[str]:
         reactors = (user_id for users in self.reactions.values() for user_id in users)

@@ -14,7 +14,8 @@ import msgspec
 
 from ..core import record_checks
 from ..core.errors import InvalidPayload
-from ..core.records import FORMAT, MANIFEST, VERSION, AttachmentRecord, Manifest, Record
+from ..core.reactions import MAX_EMOJI_PER_MESSAGE
+from ..core.records import FORMAT, MANIFEST, VERSION, AttachmentRecord, Manifest, Record, UserRecord
 from .environment import settings
 from .storage import read_from
 
@@ -22,7 +23,7 @@ R = TypeVar("R", bound=Record)
 
 _BATCH_SIZE = 1000
 _BATCH_BYTES = 2 * 1024 * 1024
-# Room for 100,000 reactions on a message. Parsed JSON may take twenty times its size.
+# Apart from a message's reactions. Parsed JSON may take twenty times its size.
 _MOST_LINE_BYTES = 4 * 1024 * 1024
 _COPY_BYTES = 1024 * 1024
 # RuntimeError covers a password, an unknown feature, and JSON that is nested too deeply.
@@ -36,9 +37,11 @@ def damaged(where: str, cause: object) -> InvalidPayload:
 class ExportFile:
     def __init__(self, zip_file: ZipFile) -> None:
         self._zip = zip_file
+        self._user_id_bytes = 0
         self.manifest = self._read_manifest()
 
     def batches(self, name: str, shape: type[R]) -> Iterator[list[R]]:
+        """Read the users before the messages: their ids set how long a message's line may be."""
         entry, expected = f"{name}.jsonl", getattr(self.manifest.counts, name)
         decode = msgspec.json.Decoder(shape).decode
         batch: list[R] = []
@@ -51,6 +54,8 @@ class ExportFile:
                 record_checks.check(batch[-1])
             except (msgspec.MsgspecError, InvalidPayload, *_UNREADABLE) as error:
                 raise damaged(f"{entry}, line {number}", _printable(error)) from None
+            if isinstance(user := batch[-1], UserRecord):
+                self._user_id_bytes += len(msgspec.json.encode(user.id)) + len(", ")
             size += len(line)
             if len(batch) == _BATCH_SIZE or size > _BATCH_BYTES:
                 yield batch
@@ -93,10 +98,13 @@ class ExportFile:
         return manifest
 
     def _lines(self, entry: str) -> Iterator[bytes]:
+        most = _MOST_LINE_BYTES
+        if entry == "messages.jsonl":  # every user may have reacted with every emoji
+            most += self._user_id_bytes * MAX_EMOJI_PER_MESSAGE
         with self._open(entry) as file:
-            while line := file.readline(_MOST_LINE_BYTES + 1):
-                if len(line) > _MOST_LINE_BYTES:
-                    raise damaged(entry, f"A line is longer than {_MOST_LINE_BYTES:,} bytes.")
+            while line := file.readline(most + 1):
+                if len(line) > most:
+                    raise damaged(entry, f"A line is longer than {most:,} bytes.")
                 yield line
 
     @contextmanager

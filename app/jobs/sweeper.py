@@ -1,12 +1,11 @@
 """Finishes large deletions and drops what has expired. Every web process runs it."""
 
-from contextlib import suppress
 from datetime import timedelta
 
 from sqlalchemy import delete, func, select, tuple_
 
-from ..actions import discards, idempotency, purge
-from ..core.errors import NotFound, Unavailable
+from ..actions import discards, idempotency, purge, turns
+from ..actions.log import changing
 from ..infra import storage
 from ..infra.database import database
 from ..infra.loops import repeat
@@ -14,39 +13,44 @@ from ..models.conversations import ConversationRow
 from ..models.credentials import CredentialRow
 from ..models.idempotency import IdempotencyRow
 from ..models.tenants import TenantRow
+from .rota import Rota, tenants_in
 
 # Until then, an expired token is told that it has expired and not that it is unknown.
 _EXPIRED_CREDENTIALS_KEPT_FOR = timedelta(days=7)
 
+_DELETED_TENANTS = select(TenantRow.id).where(TenantRow.deleted_at.is_not(None))
+_IS_DELETED = ConversationRow.deleted_at.is_not(None)
+_WITH_DELETIONS = _DELETED_TENANTS.union(select(ConversationRow.tenant_id).where(_IS_DELETED))
+
 
 def start() -> None:
-    repeat(finish_deletions, every=10)
+    Rota("purge", _finish_deletions).start(tenants_in(_WITH_DELETIONS), every=10)
     repeat(drop_expired, every=60)
     if storage.is_configured():
-        repeat(delete_files, every=10, wake=discards.wake)
-
-
-def delete_files() -> None:
-    for _ in discards.delete_files():
-        pass
-
-
-def finish_deletions() -> None:
-    with database.connect() as connection:
-        tenants = connection.scalars(select(TenantRow.id).where(TenantRow.deleted_at.is_not(None)))
-        conversations = connection.execute(
-            select(ConversationRow.tenant_id, ConversationRow.id).where(
-                ConversationRow.deleted_at.is_not(None)
-            )
+        Rota("deletion of files", _delete_files).start(
+            tenants_in(discards.DUE_TENANTS), every=10, wake=discards.wake
         )
-        purges = [
-            *(purge.conversation(*conversation) for conversation in conversations),
-            *(purge.tenant(tenant_id) for tenant_id in tenants),
-        ]
-    for batches in purges:
-        with suppress(NotFound, Unavailable):  # its tenant went first, or it waits for next time
-            for _ in batches:
-                pass
+
+
+def _delete_files(tenant_id: str) -> None:
+    turns.finish(discards.delete_files(tenant_id))
+
+
+def _finish_deletions(tenant_id: str) -> None:
+    # `IS TRUE` keeps it from reading all of the tenant's conversations.
+    of_tenant = (ConversationRow.tenant_id == tenant_id).is_(True)
+    with database.connect() as connection:
+        is_deleted = connection.scalar(_DELETED_TENANTS.filter_by(id=tenant_id))
+        ids = connection.scalars(select(ConversationRow.id).where(_IS_DELETED, of_tenant)).all()
+    if is_deleted:
+        turns.finish(purge.tenant(tenant_id))
+        return
+
+    def check() -> None:
+        with changing(tenant_id):
+            pass  # if even its lock cannot be had, no other conversation would fare better
+
+    turns.despite_failures(ids, lambda id_: turns.finish(purge.conversation(tenant_id, id_)), check)
 
 
 def drop_expired() -> None:
@@ -62,5 +66,5 @@ def drop_expired() -> None:
         )
         count = purge.BATCH_SIZE
         while count == purge.BATCH_SIZE:
-            with database.connect() as connection:
+            with turns.taking(""), database.connect() as connection:
                 count = connection.execute(delete(model).where(tuple_(*key).in_(batch))).rowcount

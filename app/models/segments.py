@@ -4,7 +4,7 @@ from sqlalchemy import CheckConstraint, Index, text
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import ID, Id, Key, Model, TenantKey
+from .base import ID, Id, Key, Model, Now, TenantKey
 
 
 class SegmentRow(Model):
@@ -24,7 +24,32 @@ class SegmentRow(Model):
     digest: Mapped[bytes]
     message_count: Mapped[int]
     first_message_id: Mapped[Id]
-    # These say which files a deletion has to rewrite.
+    # These say which files a deletion has to rewrite. A message is as old as its last change.
     oldest_at: Mapped[datetime]
     user_ids: Mapped[list[str]] = mapped_column(ARRAY(ID))
     conversation_ids: Mapped[list[str]] = mapped_column(ARRAY(ID))
+
+
+class ArchiveFaultRow(Model):
+    """A file that was found missing or changed.
+
+    It outlives the row of a file that is given up, so that the file is deleted if it comes back.
+    """
+
+    __tablename__ = "archive_faults"
+
+    tenant_id: Mapped[TenantKey]
+    segment_id: Mapped[Key]
+    is_missing: Mapped[bool]
+    found_at: Mapped[Now]
+    checked_at: Mapped[Now]
+
+
+class RestoreBacklogRow(Model):
+    """Some reactions and mentions that a restore has yet to insert, as JSON."""
+
+    __tablename__ = "restore_backlog"
+
+    tenant_id: Mapped[TenantKey]
+    number: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    part: Mapped[str]

@@ -1,7 +1,8 @@
 """Messages as records, which name users by Relay's own ids."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
+from itertools import accumulate
 from typing import NamedTuple
 
 from sqlalchemy import Connection, text
@@ -12,19 +13,24 @@ from ..core.records import MessageRecord, users_of
 # A batch is written under the tenant's lock, and is held whole in memory.
 BATCH_SIZE = 1000
 BATCH_BYTES = 2 * 1024 * 1024
+# The reactions and mentions that one commit may delete or count, in about 50 ms.
+BATCH_ROWS = 20_000
 
-_PAGE = text("""
-    SELECT id, created_at, greatest(created_at, edited_at, deleted_at) AS changed_at, version FROM (
-        SELECT *, sum(bytes) OVER (ORDER BY id) - bytes AS bytes_before FROM (
-            SELECT id, created_at, edited_at, deleted_at, CAST(xmin AS text) AS version,
+_REACTION_COUNT = """CASE WHEN reactions IS NULL THEN 0 ELSE (
+    SELECT coalesce(sum(CAST(value AS int)), 0) FROM jsonb_each_text(reactions)) END"""
+_PAGE = text(f"""
+    SELECT id, created_at, version, reaction_count FROM (
+        SELECT *, sum(bytes + 40 * reaction_count) OVER (
+            ORDER BY id ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW) AS bytes_before
+        FROM (
+            SELECT id, created_at, CAST(xmin AS text) AS version,
+                {_REACTION_COUNT} AS reaction_count,
                 coalesce(octet_length(body), 0) + coalesce(octet_length(metadata), 0)
-                + 40 * coalesce(cardinality(mentions), 0)
-                + CASE WHEN reactions IS NULL THEN 0 ELSE 40 * (
-                    SELECT sum(CAST(value AS int)) FROM jsonb_each_text(reactions)) END AS bytes
+                + 40 * coalesce(cardinality(mentions), 0) AS bytes
             FROM messages WHERE tenant_id = :tenant AND id > :after ORDER BY id LIMIT :limit
         ) page
-    ) weighed WHERE bytes_before < :bytes ORDER BY id
-""")
+    ) weighed WHERE coalesce(bytes_before, 0) < :bytes ORDER BY id
+""")  # noqa: S608
 # In these, the LIMIT keeps it a probe for each id, whatever the planner believes.
 _MESSAGES = text("""
     SELECT m.* FROM unnest(CAST(:ids AS uuid[])) AS wanted (id), LATERAL (
@@ -43,6 +49,11 @@ _VERSIONS = text("""
         SELECT id, CAST(xmin AS text) FROM messages
         WHERE tenant_id = :tenant AND id = wanted.id LIMIT 1) m
 """)
+_ROW_COUNTS = text(f"""
+    SELECT m.* FROM unnest(CAST(:ids AS uuid[])) AS wanted (id), LATERAL (
+        SELECT id, {_REACTION_COUNT} + coalesce(cardinality(mentions), 0) FROM messages
+        WHERE tenant_id = :tenant AND id = wanted.id LIMIT 1) m
+""")  # noqa: S608
 _USERS = text("""
     SELECT u.* FROM unnest(CAST(:ids AS uuid[])) AS wanted (id), LATERAL (
         SELECT id, external_id, erased_at FROM users
@@ -58,8 +69,8 @@ _CONVERSATIONS = text("""
 class Entry(NamedTuple):
     id: str
     created_at: datetime
-    changed_at: datetime
     version: str  # any change to the message, or to its reactions, gives it another
+    reaction_count: int
 
 
 def page(connection: Connection, tenant_id: str, after: str) -> list[Entry]:
@@ -95,6 +106,17 @@ def versions(connection: Connection, tenant_id: str, ids: Collection[str]) -> di
     return dict(connection.execute(_VERSIONS, among(tenant_id, ids)).all())
 
 
+def lightweight(connection: Connection, tenant_id: str, ids: Sequence[str]) -> list[str]:
+    """The first of these messages, for as long as their reactions and mentions fit in a batch."""
+    counts: dict[str, int] = dict(connection.execute(_ROW_COUNTS, among(tenant_id, ids)).all())
+    totals = accumulate(counts.get(id_, 0) for id_ in ids)
+    return [id_ for id_, total in zip(ids, totals, strict=True) if total <= BATCH_ROWS]
+
+
+def erased_users(connection: Connection, tenant_id: str, ids: Collection[str]) -> set[str]:
+    return {user.id for user in connection.execute(_USERS, among(tenant_id, ids)) if user.erased_at}
+
+
 def user_names(connection: Connection, tenant_id: str, ids: Collection[str]) -> dict[str, str]:
     """What the API calls each of these users."""
     return {row.id: row.external_id for row in connection.execute(_USERS, among(tenant_id, ids))}
@@ -117,8 +139,7 @@ def surviving(
     connection: Connection, tenant_id: str, records: list[MessageRecord]
 ) -> list[MessageRecord]:
     """Archived messages, less deleted conversations and what erased users said and did."""
-    users = connection.execute(_USERS, among(tenant_id, users_of(records)))
-    erased = {user.id for user in users if user.erased_at}
+    erased = erased_users(connection, tenant_id, users_of(records))
     records = [record for record in records if record.sender_id not in erased]
     for record in records:
         record.reactions = {
@@ -132,3 +153,15 @@ def surviving(
 def among(tenant_id: str, ids: Collection[str]) -> dict[str, str]:
     """`:tenant` and `:ids`. An array literal is much quicker than adapting each id."""
     return {"tenant": tenant_id, "ids": "{" + ",".join(ids) + "}"}
+
+
+def rows_among(table: str, column: str = "id") -> str:
+    """SQL for the rows of `:tenant` whose `column` is in `:ids`, found by one probe for each.
+
+    In a tenant that Postgres has not analysed, `= ANY(:ids)` may filter all of its rows instead.
+    It needs the tenant's lock: a row that another transaction is updating would be passed over.
+    """
+    return f"""ctid = ANY(ARRAY(
+        SELECT found.ctid FROM unnest(CAST(:ids AS uuid[])) AS wanted (id), LATERAL (
+            SELECT ctid FROM {table} WHERE tenant_id = :tenant AND {column} = wanted.id OFFSET 0
+        ) found))"""  # noqa: S608

@@ -24,6 +24,8 @@ NOT_CARRIED = {
     "attachments.delete_at": "only files that were sent are exported",
     "conversations.archived_until": "an imported tenant has no archive",
     "conversations.deleted_at": "deleted conversations are left out",
+    "users.creator_id": "goes with the hooks",
+    "users.last_disabled_at": "goes with the credentials",
 }
 
 
