@@ -9,10 +9,14 @@ from ..core.conversations import (
 )
 from ..core.names import ConversationRef
 from ..core.shapes import Created, ListQuery
+from ..live.rate_limits import rate_limits
 from ..queries import inbox
 from .routing import Routes
 
 routes = Routes("conversations")
+
+# A large group holds the tenant's lock for longer, so it is charged as several requests.
+_MEMBERS_PER_REQUEST = 100
 
 
 @routes.post("/conversations")
@@ -21,8 +25,11 @@ def create_conversation(
 ) -> Created[Conversation]:
     """Create a group or a direct conversation.
 
-    A pair has one direct conversation: asking for it again gives 200.
+    A pair has one direct conversation: asking for it again gives 200. Each 100 members count as
+    one more request against the rate limit.
     """
+    if extra := len(body.member_ids) // _MEMBERS_PER_REQUEST:
+        rate_limits.charge(actor, requests=extra)
     return conversations.create(actor, body, key)
 
 

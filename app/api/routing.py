@@ -68,10 +68,6 @@ class Operation:
         fields = msgspec.structs.fields(self.hints.get("query", Query))
         return [field.encode_name for field in fields]
 
-    @property
-    def takes_body(self) -> bool:
-        return bool(self.takes) or "body" in self.hints or "draft" in self.hints
-
 
 class Routes:
     """One noun's part of the API."""
@@ -115,11 +111,8 @@ def _dispatcher(operation: Operation) -> Callable[..., Response]:
         "draft": drafts.read,
     }
     wanted = [(name, reader) for name, reader in readers.items() if name in hints]
-    callers, query_names, takes_body = (
-        operation.callers,
-        operation.query_names,
-        operation.takes_body,
-    )
+    callers, query_names = operation.callers, operation.query_names
+    takes_json = "body" in hints or "draft" in hints
 
     @wraps(view)
     def dispatch(**path: str) -> Response:
@@ -133,8 +126,11 @@ def _dispatcher(operation: Operation) -> Callable[..., Response]:
             parameters.check_query_names(current, query_names)
         for name, reader in wanted:
             arguments[name] = reader(current)
-        if not takes_body:
-            _check_no_fields(current)
+        if _has_body(current) and not operation.takes:
+            if not takes_json:
+                _check_no_fields(bodies.read(current))
+            if callers:
+                authentication.confirm(current)
         parameters.check_path(current)
         for name, value in path.items():
             arguments[name] = _PATH_PARSERS.get(name, str)(value)
@@ -143,12 +139,16 @@ def _dispatcher(operation: Operation) -> Callable[..., Response]:
     return dispatch
 
 
-def _check_no_fields(current: Request) -> None:
+def _has_body(current: Request) -> bool:
+    return (
+        bool(current.environ.get("CONTENT_LENGTH")) or "HTTP_TRANSFER_ENCODING" in current.environ
+    )
+
+
+def _check_no_fields(body: bytes) -> None:
     """Some clients cannot leave a body out, and send `{}` or `null`."""
-    if current.environ.get("CONTENT_LENGTH") or "HTTP_TRANSFER_ENCODING" in current.environ:
-        body = bodies.read(current)
-        if body.strip() != b"null":
-            bodies.decode_json(body, Nothing)
+    if body.strip() != b"null":
+        bodies.decode_json(body, Nothing)
 
 
 class _JsonResponse(Response):

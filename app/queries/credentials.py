@@ -28,6 +28,14 @@ _ENDED = text("""
     SELECT id FROM unnest(CAST(:credentials AS uuid[])) AS held (id) WHERE NOT EXISTS (
         SELECT FROM credentials c WHERE c.id = held.id AND coalesce(c.expires_at > now(), true))
 """)
+_LAST_DISABLED = text("""
+    SELECT id, last_disabled_at FROM tenants
+    WHERE id = ANY(CAST(:tenants AS uuid[])) AND last_disabled_at IS NOT NULL
+    UNION ALL
+    SELECT id, last_disabled_at FROM users
+    WHERE tenant_id = ANY(CAST(:tenants AS uuid[])) AND last_disabled_at IS NOT NULL
+      AND id = ANY(CAST(:users AS uuid[]))
+""")
 
 
 def by_secret(
@@ -57,7 +65,15 @@ def ended(actors: Collection[Actor]) -> set[str]:
     # Array literals: adapting 10,000 ids one by one would stall the process.
     parameters = {name: "{" + ",".join(ids) + "}" for name, ids in held.items()}
     with database.connect("hub") as connection:
-        return set(connection.scalars(_ENDED, parameters))
+        ids = set(connection.scalars(_ENDED, parameters))
+        times = {id_: at.timestamp() for id_, at in connection.execute(_LAST_DISABLED, parameters)}
+    # Someone may have been disabled and enabled again between two of these checks.
+    return ids | {
+        actor.id
+        for actor in actors
+        if isinstance(actor, UserActor)
+        and actor.last_disabled_at < max(times.get(actor.id, 0), times.get(actor.tenant_id, 0))
+    }
 
 
 def _first(connection: Connection, *conditions: ColumnElement[bool]) -> Row[Any] | None:

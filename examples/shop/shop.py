@@ -47,8 +47,14 @@ def sign_token() -> ResponseReturnValue:
     user_id = session.get("user_id")
     if user_id not in PEOPLE:
         abort(HTTPStatus.UNAUTHORIZED)
-    expires_at = int(time.time()) + TOKEN_SECONDS
-    claims = {"tenant": TENANT, "sub": user_id, "name": PEOPLE[user_id], "exp": expires_at}
+    now = int(time.time())
+    claims = {
+        "tenant": TENANT,
+        "sub": user_id,
+        "name": PEOPLE[user_id],
+        "iat": now,
+        "exp": now + TOKEN_SECONDS,
+    }
     return {"token": jwt.encode(claims, SIGNING_SECRET, "HS256")}, {"Cache-Control": "no-store"}
 
 

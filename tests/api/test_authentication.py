@@ -124,6 +124,17 @@ def test_enabling_brings_back_no_token_or_ticket(acme, ada, switch):
     assert refusal(own_signature.get("/me")) == (401, "unauthorized")
 
 
+@pytest.mark.parametrize(("table", "tenant"), [("tenants", "id"), ("users", "tenant_id")])
+def test_a_brief_disabling_that_redis_did_not_announce_ends_tokens_in_use(
+    deployment, acme, ada, table, tenant
+):
+    with ada.feed() as feed:
+        deployment.sql(f"UPDATE {table} SET last_disabled_at = now() WHERE {tenant} = %s", acme.id)
+
+        assert feed.wait_until_ended() == "revoked"
+    assert refusal(ada.get("/me")) == (401, "unauthorized")
+
+
 def test_keys_hooks_and_new_tokens_work_after_enabling(deployment, acme, switch):
     bot = Caller(acme.url, ok(acme.post("/keys", {"name": "Script", "userId": "ada"}))["token"])
     hook = ok(acme.post("/conversations/general/hooks", {"name": "CI"}))

@@ -44,6 +44,21 @@ def test_a_group_and_a_user_have_only_so_many_hooks(acme, ada, bo):
     ok(make(ada, third))
 
 
+def test_the_posts_of_a_users_hooks_spend_that_users_rate_limit(deployment, acme, ada, bo):
+    hers, the_backends = [ok(make(ada)) for _ in range(3)], ok(make(acme))
+
+    with deployment.instance(RELAY_RATE_LIMIT="10/hour") as web:
+        *hers, the_backends = (
+            {"url": hook["url"].replace(acme.url, web.url)} for hook in (*hers, the_backends)
+        )
+        answers = [post(hook) for hook in hers * 4]
+
+        assert answers == ["ok"] * 10 + ["rate_limited"] * 2
+        assert refusal(ada.via(web.url).get("/me")) == (429, "rate_limited")
+        assert post(the_backends) == "ok"
+        ok(bo.via(web.url).get("/me"))
+
+
 def test_making_and_deleting_hooks_leaves_only_the_bots_that_messages_need(acme, ada):
     for name in ("first", "spoke", "third", "fourth"):
         hook = ok(make(ada, name=name))
