@@ -94,8 +94,9 @@ def test_the_bots_that_a_user_leaves_behind_are_bounded(deployment, acme, ada):
     [
         [("PUT", "/users/ada", {"disabled": True}), ("PUT", "/users/ada", {"disabled": False})],
         [("DELETE", f"{GENERAL}/members/ada"), ("PUT", f"{GENERAL}/members/ada")],
+        [("DELETE", "/users/ada"), ("PUT", "/users/ada")],
     ],
-    ids=["disabled", "removed"],
+    ids=["disabled", "removed", "erased"],
 )
 def test_a_hook_ends_for_good_with_its_creators_access(acme, ada, steps):
     hers, the_backends = ok(make(ada)), ok(make(acme))

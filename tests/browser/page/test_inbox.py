@@ -122,6 +122,19 @@ def test_the_open_conversation_follows_what_the_backend_does_to_it(sign_in, acme
     expect(tab.inbox).to_have_count(0)
 
 
+def test_a_group_goes_on_without_an_owner(sign_in, acme, ada, bo):
+    ada.say("general", "Before")
+    tab = sign_in("ada")
+    settings = tab.page.get_by_role("button", name="Group settings")
+    expect(settings).to_be_visible()
+
+    ok(acme.patch("/conversations/general", {"ownerId": None}))
+    bo.say("general", "After")
+
+    expect(tab.bodies).to_have_text(["Before", "After"])
+    expect(settings).to_be_hidden()
+
+
 def test_a_closed_directory_offers_no_new_conversation(sign_in, acme):
     ok(acme.patch(f"/tenants/{acme.slug}", {"directory": "closed"}))
 
