@@ -10,7 +10,7 @@ import msgspec
 from gevent.event import Event as Signal
 
 from ..core.errors import CursorExpired, InvalidCursor, NotFound, Unavailable
-from ..core.events import Appended, Typing
+from ..core.events import DURABLE_TYPES, Appended, Typing
 from ..infra.broker import broker
 from ..infra.database import DEADLINE_SECONDS
 from ..infra.loops import repeat
@@ -65,7 +65,12 @@ class Hub:
 
     def _on_events(self, tenant_id: str, payload: bytes) -> None:
         if log := self.logs.get(tenant_id):
-            log.offer(_decode_appended(payload))
+            appended = _decode_appended(payload)
+            for event in appended.events:
+                # A newer release's. It keeps its place and its joins and leaves, as in replay.
+                if event.type not in DURABLE_TYPES:
+                    event.data = msgspec.Raw()
+            log.offer(appended)
             if log not in self._resting:
                 self._schedule(log)
 

@@ -12,6 +12,7 @@ from ..core.errors import CursorExpired, InvalidCursor
 from ..core.events import EVERYONE, Appended, Event, encode
 from ..core.inbox_marks import MARKED_TENANTS, InboxMarks
 from ..core.names import OPERATOR_PREFIX
+from ..core.webhooks import WEBHOOK_TYPES
 from ..infra.database import database
 from . import messages, tenants
 
@@ -172,7 +173,9 @@ def operator_marks(connection: Connection, actor: OperatorActor) -> InboxMarks:
 
 
 def shape(row: Row[Any]) -> Event:
-    if row.message:
+    if row.type not in WEBHOOK_TYPES:  # perhaps a newer release's, which alone knows how to show it
+        data = msgspec.Raw()
+    elif row.message:
         data = encode(messages.decode_for_event(row.message, row.root_reply_count))
     else:
         data = encode(msgspec.json.decode(row.data)) if row.data else msgspec.Raw()
