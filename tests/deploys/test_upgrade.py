@@ -1,0 +1,135 @@
+"""From each release to this one, as an operator would do it."""
+
+import json
+import subprocess
+import sys
+
+import jwt
+import pytest
+
+from benchmarks.rig.callers import Caller, Tenant, http, ok
+from benchmarks.rig.deployment import Deployment
+from benchmarks.rig.receiver import Receiver
+from benchmarks.rig.waiting import wait_for
+from tests.data.scenes import acting_as, found, seen_by
+from tests.deploys.releases import released
+from tests.deploys.traffic import Traffic
+
+# Add a line for each release.
+RELEASES = [
+    "f1382e8",  # schema 0006, export version 1
+]
+
+# A release's own tests know how to use all that it can store.
+FURNISH = """
+import json, sys
+from benchmarks.rig.callers import Tenant
+from tests.data.scenes import furnish
+
+keys = {}
+for slug in ("live", "archived"):
+    tenant = Tenant(*sys.argv[1:], slug)
+    tenant.group("general", "ada", "bo", "cy", ownerId="ada", title="General", metadata={"a": 1})
+    furnish(tenant)
+    keys[slug] = tenant.token
+print(json.dumps(keys))
+"""
+
+
+def furnished(release, web):
+    """The backends of two tenants that have some of everything, an erased user included."""
+    command = [sys.executable, "-c", FURNISH, web.url, release.admin_key]
+    keys = json.loads(subprocess.check_output(command, cwd=release.checkout))
+    backends = [Caller(web.url, key) for key in keys.values()]
+    acting_as(backends[0], "cy").say("general", "Erased")  # an archive would not keep its tombstone
+    for backend in backends:
+        ok(backend.delete("/users/cy"))
+    wait_for(lambda: not release.sql("SELECT FROM erasures"))
+    return backends
+
+
+def everything(backend):
+    return [seen_by(acting_as(backend, name)) for name in ("ada", "bo")]
+
+
+def changes(before, now, path=""):
+    """Where they differ, apart from fields that have been added."""
+    if isinstance(before, dict) and isinstance(now, dict):
+        parts = [(name, before[name], now.get(name, "(missing)")) for name in before]
+    elif isinstance(before, list) and isinstance(now, list) and len(before) == len(now):
+        parts = zip(range(len(now)), before, now, strict=True)
+    else:
+        return [] if before == now else [f"{path}: {before!r} became {now!r}"]
+    return [each for name, old, new in parts for each in changes(old, new, f"{path}/{name}")]
+
+
+def replayed(user, after):
+    return ok(user.get("/events", params={"after": after, "wait": 0}))["events"]
+
+
+def sign_in(web, tenant):
+    """The cookie of a browser that has signed in as Ada."""
+    secret = ok(tenant.post("/users/ada/sign-in-links"))["url"].partition("#")[2]
+    reply = http.post(f"{web.url}/sign-in", json={"secret": secret}, headers={"Origin": web.url})
+    http.cookies.clear()
+    return reply.headers["Set-Cookie"].partition(";")[0]
+
+
+@pytest.mark.timeout(240)
+@pytest.mark.parametrize("commit", RELEASES)
+def test_a_release_is_upgraded_and_rolled_back_under_traffic_and_loses_nothing(
+    commit, deployment, tmp_path, stack
+):
+    new = Deployment(deployment.directory, deployment.postgres, deployment.redis)
+    new.environment["RELAY_WEBHOOK_ALLOW"] = "127.0.0.1"
+    old, export = released(new, commit, tmp_path), str(tmp_path / "archived.zip")
+    old.run("migrate")
+    old_web = stack.enter_context(old.instance())
+    live, archived = furnished(old, old_web)
+    seen_live, seen_archived = everything(live), everything(archived)
+    first = acting_as(live, "bo").messages("general")[0]["id"]
+    log = replayed(acting_as(live, "bo"), first)
+    assert json.loads(old.run("archive", "archived", "--older-than", "0").stdout)["messages"]
+    old.run("export", "archived", export)
+    busy, receiver = Tenant(old_web.url, old.admin_key), stack.enter_context(Receiver())
+    ok(busy.post("/webhooks", {"url": receiver.url, "types": ["message:new"]}))
+    busy.group("alerts", "cy")
+    hook = ok(busy.post("/conversations/alerts/hooks", {"name": "Alerts"}))["url"]
+    bot = ok(busy.post("/keys", {"name": "Bot", "userId": "bot"}))["token"]
+    signed = jwt.encode({"sub": "ada", "tenant": busy.slug, "exp": 2**32}, busy.signing_secret)
+    cookie = sign_in(old_web, busy)
+
+    with Traffic(busy) as traffic:
+        new.run("migrate")
+        traffic.go_on()
+        web = stack.enter_context(new.instance())
+        traffic.add(web.url)
+        old.run("migrate")  # a rollback's release step
+        traffic.go_on()
+        Tenant(old_web.url, old.admin_key).user("ada")
+        new.run("migrate")
+        traffic.go_on()
+        traffic.check()
+    assert everything(live) == seen_live
+    old_web.stop()
+
+    live, archived = live.via(web.url), archived.via(web.url)
+    receiver.bodies(through="Bye")
+    offered = [event["data"]["id"] for event in receiver.events()]
+    assert list(dict.fromkeys(offered)) == traffic.sent
+    assert changes(seen_live, everything(live)) == []
+    assert changes(log, replayed(acting_as(live, "bo"), first)) == []
+    assert wait_for(lambda: found(acting_as(live, "bo"), "lunch")) == ["Lunch, @bo?"]
+    new.run("restore", "archived")
+    assert changes(seen_archived, everything(archived)) == []
+    key = json.loads(new.run("import", export, "--slug", "imported").stdout)["apiKey"]
+    assert changes(seen_archived, everything(Caller(web.url, key))) == []
+
+    headers = {"Origin": web.url, "Cookie": cookie}
+    [minted] = ok(http.post(f"{web.url}/sign-in/tokens", headers=headers))["tokens"]
+    http.cookies.clear()
+    callers = [Caller(web.url, token) for token in (minted["token"], signed, bot)]
+    assert [ok(caller.get("/me"))["id"] for caller in callers] == ["ada", "ada", "bot"]
+    assert http.post(hook.replace(old_web.url, web.url), json={"text": "Up"}).text == "ok"
+    for instance in (old_web, web):
+        assert '"level":"error"' not in instance.log.read_text()
