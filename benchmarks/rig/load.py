@@ -13,16 +13,17 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Self
 
+from .texts import chat_line
+
 now = time.perf_counter
 
-BODY_BYTES = 200
 _MARK = b"~"  # in nothing else that a server sends
 _NUMBER = re.compile(rb"~(\d+)\|")
 _LENGTH = re.compile(rb"(?i)\r\ncontent-length: *(\d+)")
 
 
 def body(number: int) -> str:
-    return f"~{number}|".ljust(BODY_BYTES, "x")
+    return f"~{number}| {chat_line(number)}"
 
 
 def request(path: str, headers: Mapping[str, str] = {}, content: bytes | None = None) -> bytes:
@@ -79,6 +80,8 @@ class Load:
                         data = found[0].recv(1 << 16, socket.MSG_DONTWAIT)
                     except BlockingIOError:  # a new connection has the descriptor of an old one
                         continue
+                    except ConnectionResetError:
+                        data = b""
                     if not data:
                         self.disconnect(found[0])
                     found[1](data)

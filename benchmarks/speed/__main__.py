@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import NamedTuple
 
+from ..rig import texts
 from ..rig.deployment import deployed
 from . import workloads
 from .servers import HelloWorld, Nchan, PlainFlask, Relay, RelayWithTwoWorkers, Server
@@ -102,6 +103,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
 
+    print(f"Messages are from {texts.source()}.")
     results = measure(options.workload or list(WORKLOADS), options.rounds, options.server)
     targets = [target for target in TARGETS if target.workload in results]
     for target in targets:
