@@ -22,6 +22,7 @@ from ..infra.metrics import SEND_SECONDS
 from ..queries import messages
 from . import conversations
 from .batches import Batches
+from .log import changing
 
 # Finding the mentions in one this short takes well under a millisecond, whatever it says.
 _SHORT_BODY_CHARACTERS = 300
@@ -67,14 +68,25 @@ def send(actor: UserActor, ref: ConversationRef, draft: Draft) -> Created[Messag
     outcome, message = _sends.submit(actor.tenant_id, item)
     # A conversation that is not there yet has nothing to reply to.
     if outcome.status == "not_found" and ref.kind == "peer" and item.reply_to is None:
-        conversations.open_direct(actor, ref.value)
-        outcome, message = _sends.submit(actor.tenant_id, item)
+        outcome, message = _send_first(actor, ref, item)
     if message:
         SEND_SECONDS.observe(time.monotonic() - started_at)
         return Created(message)
     if outcome.status == "repeated" and (earlier := messages.for_retry(actor, outcome.id)):
         return Created(earlier, is_new=False)
     raise _refusal(item, outcome, ref)
+
+
+def _send_first(
+    actor: UserActor, ref: ConversationRef, item: _Send
+) -> tuple[_Outcome, Message | None]:
+    """One commit with the conversation's, so that a refused send leaves nothing behind."""
+    with changing(actor.tenant_id) as change:
+        conversations.start_direct(change, actor, ref.value)
+        outcome, message = _sends.write_within(change, item)
+        if outcome.status not in ("stored", "repeated"):
+            raise _refusal(item, outcome, ref)
+    return outcome, message
 
 
 def possible_mentions(body: str) -> list[list[str]] | None:

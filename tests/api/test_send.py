@@ -126,3 +126,17 @@ def test_a_refused_send_does_not_fail_those_batched_with_it(ada, cy):
 
     assert [reply.status_code for reply in replies] == [201, 403] * 10
     assert ada.history("general") == ["ada"] * 10
+
+
+def test_a_refused_first_message_leaves_no_conversation_and_no_event(acme, ada, cy):
+    ada.send("general", "Taken", key="k1")
+    before = cy.cursor()
+    unknown = "01900000-0000-7000-8000-000000000000"
+
+    replies = [
+        ada.post("/conversations/@cy/messages", {"body": "Hi", **fields})
+        for fields in ({"attachmentIds": [unknown]}, {"replyTo": unknown}, {"clientId": "k1"})
+    ]
+
+    assert [reply.status_code for reply in replies] == [400, 404, 422]
+    assert (cy.inbox(), cy.cursor()) == ([], before)
