@@ -23,10 +23,11 @@ from ..core.errors import Forbidden, InvalidPayload, Unauthorized, Unavailable
 from ..core.names import OPERATOR_PREFIX, ConversationRef, check_own_user_id, is_storable, quoted
 from ..core.shapes import now
 from ..infra import key_sets
+from ..infra.callers import charge_verifying_to
 from ..infra.database import database
 from ..infra.environment import settings
 from ..models.credentials import CredentialRow
-from ..queries import credentials, identity_providers, operators, tenants
+from ..queries import credentials, operators, tenants, unverified
 from ..queries.users import check_not_erased
 from ..queries.users import find as find_users
 from . import holders, users
@@ -52,6 +53,7 @@ def authenticate(presented: Presented) -> Actor:
         return actor
     if not isinstance(actor, BackendActor):
         raise Forbidden("Only an API key can act as another user. Leave out Relay-User.")
+    charge_verifying_to(actor.tenant_id, f"user {presented.user}")
     return act_as(actor, presented.user)
 
 
@@ -73,11 +75,12 @@ def subject(backend: BackendActor, user_id: str) -> UserActor:
 
 def hook(secret: str) -> tuple[UserActor, ConversationRef] | None:
     """Who an incoming hook posts as, and where."""
+    credential = unverified.credential(secret, [CredentialKind.HOOK])
+    if credential is None:
+        return None
+    charge_verifying_to(credential.tenant_id, credential.user_id)
     with database.connect() as connection:
-        credential = credentials.by_secret(connection, secret, [CredentialKind.HOOK])
-        if credential is None or not isinstance(
-            bot := holders.of_credential(connection, credential), UserActor
-        ):
+        if not isinstance(bot := holders.of_credential(connection, credential), UserActor):
             return None
         if bot.creator_id:
             holders.load(connection, bot.tenant_id, bot.creator_id, bot.grant)
@@ -89,6 +92,7 @@ def _identify(presented: Presented) -> Actor:
     secret, admin_key = presented.secret, settings().admin_key
     if not presented.is_ticket:
         if admin_key and hmac.compare_digest(secret.encode(), admin_key.encode()):
+            charge_verifying_to(None, "admin")
             return AdminActor()
         if "." not in secret:
             return _from_stored_secret(secret)
@@ -103,12 +107,13 @@ def _identify(presented: Presented) -> Actor:
 
 
 def _from_stored_secret(secret: str) -> Actor:
+    credential = unverified.credential(secret, BEARER_KINDS)
+    if credential is None:
+        raise Unauthorized("The key or token is unknown or revoked. Check that it is complete.")
+    if credential.expires_at and credential.expires_at <= now():
+        raise tokens.expired()
+    charge_verifying_to(credential.tenant_id, credential.user_id or credential.operator_id)
     with database.connect() as connection:
-        credential = credentials.by_secret(connection, secret, BEARER_KINDS)
-        if credential is None:
-            raise Unauthorized("The key or token is unknown or revoked. Check that it is complete.")
-        if credential.expires_at and credential.expires_at <= now():
-            raise tokens.expired()
         actor = holders.of_credential(connection, credential)
     _note_use(credential)
     return actor
@@ -130,6 +135,7 @@ def _from_own_token(token: str, is_ticket: bool) -> Actor:
             "A ticket goes in a feed's `?ticket=`, and a token in the Authorization header."
         )
     grant = Grant(claims.cid, claims.exp)
+    charge_verifying_to(claims.tid, claims.uid or claims.sub)
     with database.connect() as connection:
         if claims.cid and not credentials.current(connection, claims.cid):
             raise Unauthorized("The credential that this token came from has been revoked.")
@@ -140,48 +146,42 @@ def _from_own_token(token: str, is_ticket: bool) -> Actor:
     return OperatorActor(operator_id=str(claims.sub).removeprefix(OPERATOR_PREFIX), grant=grant)
 
 
-def _from_integrator_token(token: str, unverified: Mapping[str, Any]) -> UserActor:
-    slug = unverified.get("tenant")
+def _from_integrator_token(token: str, said: Mapping[str, Any]) -> UserActor:
+    slug = said.get("tenant")
     if not isinstance(slug, str):
         raise Unauthorized("The token has no `tenant` claim. Set it to your tenant's slug.")
-    with database.connect() as connection:
-        tenant = tenants.row_by_slug(connection, slug)
-        kind = CredentialKind.SIGNING_SECRET
-        secrets = credentials.current_of_kind(connection, tenant.id, kind) if tenant else []
-    for secret in secrets:
-        key = signing_secret(settings().secret_key, secret.id)
-        if tenant and (claims := tokens.verify(token, key, ["HS256"], tokens.IntegratorClaims)):
-            return _subject_of(claims, holders.backend_of(tenant, Grant(secret.id, claims.exp)))
+    for tenant in unverified.signing_secrets(slug):
+        key = signing_secret(settings().secret_key, tenant.credential_id)
+        if claims := tokens.verify(token, key, ["HS256"], tokens.IntegratorClaims):
+            return _subject_of(claims, tenant)
     raise Unauthorized(
         f"The token is not signed with the signing secret of a tenant {quoted(slug)}."
     )
 
 
 def _from_provider_token(
-    token: str, header: Mapping[str, Any], unverified: Mapping[str, Any], named_tenant: str | None
+    token: str, header: Mapping[str, Any], said: Mapping[str, Any], named_tenant: str | None
 ) -> UserActor:
-    addressing = tokens.addressing(unverified)
-    with database.connect() as connection:
-        provider = identity_providers.for_token(connection, addressing, named_tenant)
-        if provider is None:
-            raise Unauthorized(
-                f"No tenant accepts this token's issuer, {quoted(addressing.issuer)}, with its "
-                "`aud` (or, without one, its `client_id`). Set them with PUT /v1/jwks, or sign "
-                "with HS256 and the signing secret."
-            )
-        tenant = tenants.row_by_id(connection, provider.tenant_id)
-    for key in key_sets.matching(provider.url, tenant.id, header.get("kid")):
+    addressing = tokens.addressing(said)
+    tenant = unverified.provider(addressing, named_tenant)
+    if tenant is None:
+        raise Unauthorized(
+            f"No tenant accepts this token's issuer, {quoted(addressing.issuer)}, with its "
+            "`aud` (or, without one, its `client_id`). Set them with PUT /v1/jwks, or sign "
+            "with HS256 and the signing secret."
+        )
+    for key in key_sets.matching(tenant.url, tenant.id, header.get("kid")):
         if key.algorithm_name != header.get("alg"):  # the key says what is allowed, never the token
             continue
         # The signature covers the issuer and audience by which the provider was found.
         if claims := tokens.verify(token, key.key, [key.algorithm_name], tokens.IntegratorClaims):
-            return _subject_of(
-                claims, holders.backend_of(tenant, Grant(provider.credential_id, claims.exp))
-            )
+            return _subject_of(claims, tenant)
     raise Unauthorized("The token is not signed with a key in the tenant's JWKS.")
 
 
-def _subject_of(claims: tokens.IntegratorClaims, backend: BackendActor) -> UserActor:
+def _subject_of(claims: tokens.IntegratorClaims, tenant: Row[Any]) -> UserActor:
+    backend = holders.backend_of(tenant, Grant(tenant.credential_id, claims.exp))
+    charge_verifying_to(tenant.id, f"user {claims.sub}")
     if claims.name and not is_storable(claims.name):
         raise Unauthorized("The token's `name` contains NUL or a lone surrogate.")
     try:

@@ -11,11 +11,11 @@ from ..core.actors import OperatorActor, UserActor
 from ..core.credentials import CredentialKind, SignInToken, derive_secret
 from ..core.errors import Unauthorized
 from ..core.shapes import now
+from ..infra.callers import charge_verifying_to
 from ..infra.database import database, transaction
 from ..infra.environment import settings
 from ..models.credentials import CredentialRow
-from ..queries import credentials as stored
-from ..queries import operators
+from ..queries import operators, unverified
 from . import credentials, holders
 from .log import announce_revoked, changing
 
@@ -63,8 +63,10 @@ def redeem(link_secret: str) -> tuple[str, Secret]:
 
 def mint_token(cookie: str) -> SignInToken:
     sign_in = _find(cookie, CredentialKind.SIGN_IN)
-    with database.connect() as connection:
-        actor = holders.of_credential(connection, sign_in) if sign_in else None
+    actor = None
+    if sign_in:
+        with database.connect() as connection:
+            actor = holders.of_credential(connection, sign_in)
     if not (sign_in and isinstance(actor, UserActor | OperatorActor)):
         raise Unauthorized("You are not signed in. Open a new sign-in link.")
     minted = credentials.mint_token(actor, TOKEN_SECONDS)
@@ -86,9 +88,11 @@ def _holder(credential: Row[Any]) -> str:
 
 
 def _find(secret: str, kind: CredentialKind) -> Row[Any] | None:
-    with database.connect() as connection:
-        row = stored.by_secret(connection, secret, [kind])
-    return row if row and row.expires_at > now() else None
+    row = unverified.credential(secret, [kind])
+    if row is None or row.expires_at <= now():
+        return None
+    charge_verifying_to(row.tenant_id, row.user_id or row.operator_id)
+    return row
 
 
 def _issue(connection: Connection, kind: CredentialKind, **holder: str | None) -> Secret:

@@ -11,7 +11,7 @@ from flask import Request
 from ..actions.authentication import Presented, authenticate
 from ..core.actors import Actor, AdminActor, BackendActor, OperatorActor, TenantActor, UserActor
 from ..core.errors import Forbidden, InvalidPayload, Refusal, Unauthorized
-from ..infra.callers import Caller, on_behalf_of
+from ..infra.callers import PLATFORM, Caller, on_behalf_of
 from ..live.access import access
 from ..live.rate_limits import payer, rate_limits
 from . import parameters
@@ -70,9 +70,8 @@ def _verify(request: Request, digest: bytes, presented: Presented) -> Actor:
 
 
 def _work_for(actor: Actor) -> None:
-    tenant_id = actor.tenant_id if isinstance(actor, TenantActor) else "platform"
-    is_person = isinstance(actor, UserActor | OperatorActor)
-    on_behalf_of.set(Caller(tenant_id, payer(actor), is_person, actor))
+    tenant_id = actor.tenant_id if isinstance(actor, TenantActor) else PLATFORM
+    on_behalf_of.set(Caller(tenant_id, payer(actor), actor))
 
 
 def _presented(request: Request, ticket: str | None) -> Presented:

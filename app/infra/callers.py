@@ -7,16 +7,21 @@ from ..core.actors import Actor
 
 
 class Caller(NamedTuple):
-    # Empty for those who have none, such as the admin key.
+    # Empty until a credential is known to be genuine.
     tenant_id: str
     # Who pays, within that tenant.
     id: str
-    # One person has one thing under way in each queue. A backend serves many, and may have more.
-    is_person: bool = False
     # Known once a request's credential is verified.
     actor: Actor | None = None
 
 
+# Stands for the tenant of the admin key and of operators.
+PLATFORM = "platform"
 BACKGROUND = Caller("background", "background")
 
 on_behalf_of: ContextVar[Caller] = ContextVar("on_behalf_of", default=BACKGROUND)
+
+
+def charge_verifying_to(tenant_id: str | None, holder: str | None) -> None:
+    """For a credential that is genuine, while the rest is checked. It waits among its own."""
+    on_behalf_of.set(Caller(tenant_id or PLATFORM, holder or "backend"))

@@ -16,6 +16,8 @@ from gevent.monkey import get_original
 from gevent.threadpool import ThreadPool
 from psycopg2 import extensions
 
+from . import planning
+
 # Postgres runs the statements of one query string in one transaction, so these last until the
 # statement that follows them ends, or until the end of the transaction that it begins.
 _SETTINGS = (
@@ -67,7 +69,7 @@ class PostgresConnection(extensions.connection):
             return ""  # it accepts nothing but ROLLBACK
         preamble = ""
         if status == extensions.TRANSACTION_STATUS_IDLE:
-            preamble, self._timeout_ms = _SETTINGS, None
+            preamble, self._timeout_ms = _SETTINGS + planning.SETTINGS, None
         if self.deadline is not None:
             steps = math.ceil((self.deadline - time.monotonic()) * 1000 / _TIMEOUT_STEP_MS)
             timeout_ms = max(1, steps) * _TIMEOUT_STEP_MS
@@ -81,7 +83,7 @@ class _Cursor(extensions.cursor):
     connection: PostgresConnection
 
     def execute(self, query: Any, vars: Any = None) -> None:  # noqa: A002 (psycopg2's name)
-        super().execute(self.connection.preamble() + query, vars)
+        super().execute(self.connection.preamble() + planning.hide_tenant(query), vars)
 
 
 def open_connection(parameters: dict[str, Any]) -> PostgresConnection:

@@ -128,7 +128,7 @@ class Database:
         if to_lock:
             yield self._queue_of(to_lock, "lock", 1), caller.id, None
         elif caller is not BACKGROUND:
-            most_at_once = 1 if caller.is_person else None
+            most_at_once = max(1, self._half - 1)  # which leaves one for their colleagues
             yield self._queue_of(caller.tenant_id, lane, self._half), caller.id, most_at_once
         for queue in self._lanes[lane]:
             yield queue, caller.tenant_id, None

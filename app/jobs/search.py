@@ -19,9 +19,6 @@ _BATCH_SIZE = 500
 _BATCH_BYTES = 64 * 1024
 
 _NEWEST = text("SELECT id FROM search_backlog ORDER BY id DESC LIMIT 1")
-# Losing this commit in a crash only puts the batch back. The backlog's size swings too fast for
-# its statistics, which would have it scanned and sorted.
-_SETTINGS = "SET LOCAL synchronous_commit = off; SET LOCAL enable_seqscan = off"
 # Only the primary key gives the inner order, so no other index is chosen for a new table.
 _TAKE = text("""
     WITH held AS (
@@ -70,7 +67,8 @@ def index_backlog() -> None:
 def _index_batch() -> bool:
     """Returns whether it left any behind."""
     with database.connect("bulk") as connection, transaction(connection):
-        connection.exec_driver_sql(_SETTINGS)
+        # Losing this commit in a crash only puts the batch back.
+        connection.exec_driver_sql("SET LOCAL synchronous_commit = off")
         rows = connection.execute(_TAKE, {"count": _BATCH_SIZE, "bytes": _BATCH_BYTES}).all()
         with computing():
             entries = [

@@ -1,10 +1,10 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, or_, select, text
+from sqlalchemy import Connection, Row, bindparam, func, or_, select, text
 
 from ..core.actors import Actor, BackendActor, UserActor
-from ..core.credentials import CredentialKind, hash_secret
+from ..core.credentials import CredentialKind
 from ..infra.database import database
 from ..models.credentials import CredentialRow
 
@@ -38,14 +38,6 @@ _LAST_DISABLED = text("""
 """)
 
 
-def by_secret(
-    connection: Connection, secret: str, kinds: Collection[CredentialKind]
-) -> Row[Any] | None:
-    return _first(
-        connection, CredentialRow.secret_hash == hash_secret(secret), CredentialRow.kind.in_(kinds)
-    )
-
-
 def current(connection: Connection, credential_id: str) -> Row[Any] | None:
     return connection.execute(_CURRENT, {"id": credential_id}).first()
 
@@ -74,7 +66,3 @@ def ended(actors: Collection[Actor]) -> set[str]:
         if isinstance(actor, UserActor)
         and actor.last_disabled_at < max(times.get(actor.id, 0), times.get(actor.tenant_id, 0))
     }
-
-
-def _first(connection: Connection, *conditions: ColumnElement[bool]) -> Row[Any] | None:
-    return connection.execute(select(CredentialRow).where(*conditions)).first()

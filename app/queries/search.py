@@ -34,8 +34,6 @@ _CHARACTERS_IN_A_TURN = 2000
 _under_way = FairQueue(_MOST_UNDER_WAY)
 _decode = msgspec.json.Decoder(FoundMessage).decode
 
-# Starting other processes takes longer than a search should.
-_SETTINGS = "SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL enable_seqscan = off"
 _MEMBERSHIPS = text("""
     SELECT CAST(coalesce(array_agg(conversation_id), '{}') AS text) FROM conversation_members
     WHERE tenant_id = :tenant AND user_id = :user
@@ -86,7 +84,6 @@ def _find(actor: TenantActor, query: SearchQuery) -> SearchPage:
     phrases = search.parse(query.q)
     before = parse_id_cursor(query.before) if query.before else HIGHEST_ID
     with database.snapshot("bulk") as connection:
-        connection.exec_driver_sql(_SETTINGS)
         scope = _scope(connection, actor, query.conversation)
         sender = None
         if query.sender:

@@ -78,10 +78,8 @@ def test_a_tenant_whose_requests_are_stuck_leaves_connections_for_another(
 
 
 def test_workers_share_one_connection_budget():
-    required = {"DATABASE_URL": "postgres://", "REDIS_URL": "redis://", "SECRET_KEY": "k"}
-
     for workers in range(1, 40):
-        settings = Settings.from_environment({**required, "WEB_CONCURRENCY": str(workers)})
+        settings = Settings("", "", "", web_concurrency=workers)
 
         assert settings.workers == min(workers, 8)
         assert 2 <= settings.connections_per_worker <= 16 / settings.workers

@@ -111,3 +111,22 @@ def test_after_a_restored_backup_clients_are_told_to_reload_and_then_go_on(own_d
     assert ada.send("general", "Lost with the disk", key="k1").status_code == 201
     assert resumed.through("Lost with the disk") == ["Lost with the disk"]
     assert bo.history("general") == ["In the backup", "After the restore", "Lost with the disk"]
+
+
+def test_the_primary_answers_when_the_replica_gives_an_error(own_deployment, stack):
+    own_deployment.sql("CREATE ROLE reader LOGIN PASSWORD 'reader'")  # who may read no table
+    standby = stack.enter_context(copy_of_postgres(own_deployment, "standby", is_standby=True))
+    database = own_deployment.database_url.rpartition("/")[2]
+    replica_url = f"postgres://reader:reader@127.0.0.1:{standby.port}/{database}"
+    web = stack.enter_context(own_deployment.instance(DATABASE_REPLICA_URL=replica_url))
+    _, ada, _ = chat_on(web, own_deployment)
+    ada.say("general", "Hi")
+    has_failed = "SELECT count(*) FROM pg_stat_activity WHERE query LIKE '%ROLLBACK'"
+
+    def is_answered_despite_the_replica():
+        everything = {"before": "ffffffff-ffff-7fff-bfff-ffffffffffff"}
+        page = ok(ada.get("/conversations/general/messages", params=everything))
+        assert [message["body"] for message in page["messages"]] == ["Hi"]
+        return ask(at_port(own_deployment.database_url, standby.port), has_failed)
+
+    wait_for(is_answered_despite_the_replica)

@@ -59,7 +59,7 @@ END $$;
 -- under the tenant's lock, which a revocation takes too, so no write commits after one.
 -- It is volatile so that it sees what its caller waited for.
 CREATE OR REPLACE FUNCTION relay_has_access(tenant uuid, actor uuid, credential uuid)
-RETURNS boolean LANGUAGE plpgsql VOLATILE SET enable_seqscan = off AS $$
+RETURNS boolean LANGUAGE plpgsql VOLATILE AS $$
 BEGIN
     RETURN (actor IS NULL OR EXISTS (
             SELECT FROM users WHERE tenant_id = tenant AND id = actor AND NOT disabled))

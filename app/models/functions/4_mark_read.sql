@@ -1,6 +1,6 @@
 -- Moves a batch of read marks, in the manner of relay_send.
 CREATE OR REPLACE FUNCTION relay_mark_read(tenant uuid, candidate uuid, batch json) RETURNS json
-LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
+LANGUAGE plpgsql AS $$
 DECLARE
     -- Telling everyone of everyone's reading grows with the square of a group's size.
     largest_group_told constant int := 100;

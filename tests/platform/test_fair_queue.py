@@ -1,0 +1,98 @@
+import gevent
+import pytest
+from gevent.event import Event
+
+from app.core.errors import TooMuchAtOnce, Unavailable
+from app.infra import fair_queue
+from app.infra.fair_queue import FairQueue
+
+
+class Scene:
+    """Turns last as long as they say they do, on a clock of its own."""
+
+    def __init__(self, places):
+        self.queue = FairQueue(places)
+        self.now = 0.0
+        self.order = []
+
+    def monotonic(self):
+        return self.now
+
+    def ask(self, caller, seconds=0.001, patience=None, until=None, **options):
+        def work():
+            try:
+                with self.queue.turn(caller, patience, **options):
+                    self.order.append(caller)
+                    until.wait() if until else gevent.sleep(0)
+                    self.now += seconds
+            except Unavailable as refusal:
+                return type(refusal)
+
+        return gevent.spawn(work)
+
+
+@pytest.fixture
+def scene(monkeypatch):
+    scene = Scene(places=1)
+    monkeypatch.setattr(fair_queue, "time", scene)
+    return scene
+
+
+def test_a_newcomer_waits_for_one_turn_of_a_caller_who_has_a_hundred_waiting(scene):
+    noise = [scene.ask("noisy", seconds=1) for _ in range(100)]
+
+    gevent.joinall([*noise, scene.ask("quiet")])
+
+    assert scene.order.index("quiet") == 1
+
+
+def test_callers_get_equal_time_and_not_equal_turns(scene):
+    gevent.joinall(
+        [scene.ask("heavy", seconds=1) for _ in range(5)]
+        + [scene.ask("light", seconds=0.125) for _ in range(40)]
+    )
+
+    assert scene.order[:27].count("heavy") == 3
+
+
+def test_a_caller_whose_own_backlog_is_too_long_is_refused_at_once_and_nobody_else(scene):
+    gate = Event()
+    noise = [scene.ask("noisy", seconds=100), scene.ask("noisy", until=gate), scene.ask("noisy")]
+    noise[0].join()
+
+    quiet, one_more = scene.ask("quiet", patience=20), scene.ask("noisy", patience=20)
+
+    assert one_more.get(timeout=5) is TooMuchAtOnce
+    gate.set()
+    assert [each.get() for each in (quiet, *noise)] == [None] * 4
+
+
+def test_waiting_in_vain_behind_someone_else_is_not_the_callers_fault(scene):
+    gate = Event()
+    stuck = scene.ask("stuck", until=gate)
+
+    assert scene.ask("quiet", patience=0.01).get() is Unavailable
+
+    gate.set()
+    gevent.joinall([stuck, scene.ask("quiet")])
+    assert scene.order == ["stuck", "quiet"]
+
+
+def test_a_caller_leaves_places_for_others():
+    scene, gate = Scene(places=2), Event()
+    noise = [scene.ask("noisy", until=gate, most_at_once=1) for _ in range(3)]
+
+    scene.ask("quiet").join()
+
+    assert scene.order == ["noisy", "quiet"]
+    gate.set()
+    gevent.joinall(noise)
+
+
+def test_no_place_is_lost_when_those_who_wait_or_hold_are_killed(scene):
+    askers = [scene.ask(f"u{n % 3}", until=Event()) for n in range(9)]
+    gevent.sleep(0)
+
+    gevent.killall(askers)
+
+    assert scene.ask("next", patience=0).get() is None
