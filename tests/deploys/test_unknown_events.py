@@ -7,6 +7,7 @@ import redis
 from app.queries.events import PAGE_SIZE
 from benchmarks.rig.callers import Tenant, ok
 from benchmarks.rig.receiver import Receiver
+from benchmarks.rig.waiting import wait_for
 
 APPEND = """
     INSERT INTO events (tenant_id, id, type, conversation_id, to_members, data)
@@ -47,6 +48,14 @@ def test_a_publish_with_an_unknown_type_and_more_fields_is_no_gap(deployment, ac
         client.publish(f"chat:0:events:{acme.id}", f"{'0' * 16}{payload}")
 
     assert [feed.through("After") for feed in feeds] == [["After"]] * 2
+
+
+def test_an_erasure_gets_past_one_whatever_it_holds(deployment, acme, cy):
+    append_unknown(deployment, acme, acme.general, json.dumps(["cy"]))
+
+    ok(acme.delete("/users/cy"))
+
+    wait_for(lambda: not deployment.sql("SELECT FROM erasures WHERE tenant_id = %s", acme.id))
 
 
 def test_a_webhook_passes_over_one_even_if_it_has_asked_for_it(current, stack):
