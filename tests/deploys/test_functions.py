@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from app.models.schema import migrate
-from app.models.sql_functions import NAMES, SUFFIX, versioned
+from app.models.sql_functions import NAMES, SUFFIX, definitions, versioned
 from benchmarks.rig.callers import Tenant, http, ok
 from benchmarks.rig.waiting import wait_for
 from tests.checks import refusal
@@ -102,6 +102,8 @@ def test_what_revisions_define_is_shared_by_releases_and_calls_none_of_theirs(de
     """)
 
     assert own <= {name for name, _, _ in found}
+    assert all(name.startswith("relay_") for name in NAMES)
+    assert set(re.findall(r"(?i)\bcreate\s[a-z\s]*?(\w+)\s*\(", definitions())) == own
     for name, is_trigger, source in found:
         assert not (is_trigger and name in own), f"Define the trigger {name} in a revision."
         assert not NAMES.intersection([name, *re.findall(r"(\w+)\s*\(", source)]), name
