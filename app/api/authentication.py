@@ -51,13 +51,17 @@ def confirm(request: Request) -> None:
         _work_for(_verify(request, digest, presented))
 
 
+def count_failure(request: Request) -> None:
+    rate_limits.note_failure(request.remote_addr or "")
+
+
 @contextmanager
 def counting_failures(request: Request) -> Iterator[None]:
     """An expired token is not counted: its holder needs that answer to know to get another."""
     try:
         yield
     except Unauthorized:
-        rate_limits.note_failure(request.remote_addr or "")
+        count_failure(request)
         raise
 
 

@@ -12,11 +12,11 @@ from werkzeug.formparser import MultiPartParser
 
 from ..actions import authentication, messages
 from ..core import slack
-from ..core.errors import InvalidPayload, Refusal, Unauthorized
+from ..core.errors import InvalidPayload, Refusal
 from ..core.messages import Draft
 from ..infra.event_loop import computing
 from . import bodies, parameters
-from .authentication import admit, counting_failures
+from .authentication import admit, count_failure, counting_failures
 
 blueprint = Blueprint("slack", __name__)
 
@@ -29,16 +29,13 @@ _SLACK_ERRORS = {
 }
 
 
-class _NoSuchHook(Unauthorized):
-    status, code = 404, "no_service"
-
-
 @blueprint.post("/hooks/<secret>", strict_slashes=False)
 def post_to_hook(secret: str) -> Response:
     with counting_failures(request):
         hook = authentication.hook(secret)
-        if hook is None:
-            raise _NoSuchHook("The hook is unknown or deleted.")
+    if hook is None:
+        count_failure(request)
+        return _plain(404, "no_service")
     bot, conversation = hook
     admit(request, bot)
     raw = bodies.read(request)

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, Row, any_, bindparam, select, text
+from sqlalchemy import Connection, Executable, Row, any_, bindparam, select, text
 
 from ..core.credentials import CredentialKind, hash_secret
 from ..core.names import is_slug
@@ -20,7 +20,7 @@ from ..models.tenants import TenantRow
 from .credentials import IS_CURRENT
 
 _BY_HASH = select(CredentialRow).where(CredentialRow.secret_hash == any_(bindparam("hashes")))
-_SIGNING_SECRETS = (
+_SIGNING_SECRETS: Executable = (
     select(TenantRow, CredentialRow.id.label("credential_id"))
     .join(CredentialRow, CredentialRow.tenant_id == TenantRow.id)
     .where(TenantRow.slug == any_(bindparam("slugs")), TenantRow.deleted_at.is_(None))
