@@ -3,7 +3,7 @@ from datetime import datetime
 from sqlalchemy import BigInteger, Index, false, text, true
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import Id, Key, Model, Now, TenantKey
+from .base import Id, Key, Model, Now, TenantKey, lookup
 
 
 class AttachmentRow(Model):
@@ -14,9 +14,9 @@ class AttachmentRow(Model):
 
     __tablename__ = "attachments"
     __table_args__ = (
-        Index("attachments_by_conversation", "tenant_id", "conversation_id"),
-        Index("attachments_by_uploader", "tenant_id", "uploader_id"),
-        Index("attachments_by_message", "tenant_id", "message_id"),
+        lookup("attachments_by_conversation", "conversation_id"),
+        lookup("attachments_by_uploader", "uploader_id"),
+        lookup("attachments_by_message", "message_id"),
         Index("attachments_due", "delete_at", postgresql_where=text("delete_at IS NOT NULL")),
     )
 

@@ -40,8 +40,8 @@ def belongs_to(table: str, column: str) -> ForeignKeyConstraint:
 def lookup(name: str, column: str, *more: str, **options: Any) -> Index:
     """An index within a tenant that only a query on `column` can use.
 
-    Postgres takes a tenant that is not in its statistics yet to have one row. Every index that
-    starts with `tenant_id` then looks equally good, and a wrong one reads the whole tenant.
+    While a table is nearly empty, every index that starts with `tenant_id` looks equally good. A
+    function or a foreign key keeps the plan that it makes then, and a wrong one reads the tenant.
     """
     is_constrained = text(f"{column} IS NOT NULL")
     return Index(name, "tenant_id", column, *more, postgresql_where=is_constrained, **options)

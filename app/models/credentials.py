@@ -3,7 +3,7 @@ from datetime import datetime
 from sqlalchemy import CheckConstraint, ForeignKey, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import Id, Key, Model, Now, belongs_to
+from .base import Id, Key, Model, Now, belongs_to, lookup
 
 
 class CredentialRow(Model):
@@ -15,7 +15,18 @@ class CredentialRow(Model):
         belongs_to("conversations", "conversation_id"),
         CheckConstraint("(tenant_id IS NULL) <> (operator_id IS NULL)"),
         Index("credentials_by_kind", "tenant_id", "kind"),
-        Index("credentials_by_user", "tenant_id", "user_id"),
+        lookup("credentials_by_user", "user_id"),
+        Index(
+            "credentials_by_operator",
+            "operator_id",
+            postgresql_where=text("operator_id IS NOT NULL"),
+        ),
+        Index(
+            "credentials_keys",
+            "tenant_id",
+            "id",
+            postgresql_where=text("kind IN ('api_key', 'bot_token')"),
+        ),
         Index("credentials_by_expiry", "expires_at"),
         Index(
             "credentials_by_conversation",

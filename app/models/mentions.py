@@ -1,7 +1,6 @@
-from sqlalchemy import Index
 from sqlalchemy.orm import Mapped
 
-from .base import Id, Key, Model, belongs_to
+from .base import Id, Key, Model, belongs_to, lookup
 
 
 class MentionRow(Model):
@@ -11,7 +10,7 @@ class MentionRow(Model):
     __table_args__ = (
         belongs_to("messages", "message_id"),
         belongs_to("users", "user_id"),
-        Index("mentions_by_member", "tenant_id", "user_id", "conversation_id", "message_id"),
+        lookup("mentions_by_member", "user_id", "conversation_id", "message_id"),
     )
 
     tenant_id: Mapped[Key]

@@ -1,7 +1,6 @@
-from sqlalchemy import Index
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import Key, Model, belongs_to
+from .base import Key, Model, belongs_to, lookup
 
 
 class ReactionRow(Model):
@@ -11,7 +10,7 @@ class ReactionRow(Model):
     __table_args__ = (
         belongs_to("messages", "message_id"),
         belongs_to("users", "user_id"),
-        Index("reactions_by_user", "tenant_id", "user_id", "message_id"),
+        lookup("reactions_by_user", "user_id", "message_id"),
     )
 
     tenant_id: Mapped[Key]

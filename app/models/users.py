@@ -13,6 +13,13 @@ class UserRow(Model):
         lookup("users_by_creator", "creator_id"),
         CheckConstraint("kind IN ('person', 'bot', 'operator')"),
         Index("users_operators", "external_id", postgresql_where=text("kind = 'operator'")),
+        # Every process asks every two seconds whether any of its callers is among these.
+        Index(
+            "users_ever_disabled",
+            "tenant_id",
+            "id",
+            postgresql_where=text("disabled OR last_disabled_at IS NOT NULL"),
+        ),
         Index(
             "users_by_erased_id",
             "tenant_id",
