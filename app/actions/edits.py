@@ -6,21 +6,18 @@ import msgspec
 from msgspec import UNSET
 from sqlalchemy import text
 
-from ..core import mentions
 from ..core.actors import TenantActor, UserActor
 from ..core.errors import Forbidden, InvalidPayload
 from ..core.messages import Message, MessageChange, check_body
 from ..core.metadata import pack_metadata
 from ..queries import messages, reactions
+from ..queries.records import rows_among
 from . import discards
 from .log import Change, changing
+from .messages import possible_mentions
 
-_FORGET_MENTIONS = text("""
-    DELETE FROM mentions WHERE tenant_id = :tenant AND message_id = ANY(CAST(:ids AS uuid[]))
-""")
-_FORGET_REACTIONS = text("""
-    DELETE FROM reactions WHERE tenant_id = :tenant AND message_id = ANY(CAST(:ids AS uuid[]))
-""")
+_FORGET_MENTIONS = text(f"DELETE FROM mentions WHERE {rows_among('mentions', 'message_id')}")  # noqa: S608
+_FORGET_REACTIONS = text(f"DELETE FROM reactions WHERE {rows_among('reactions', 'message_id')}")  # noqa: S608
 _SET_BODY = text("""
     UPDATE messages m SET body = :body, edited_at = clock_timestamp(),
         mentions = relay_mentioned(tenant_id, conversation_id, :candidates)
@@ -29,22 +26,21 @@ _SET_BODY = text("""
 _SET_METADATA = text(
     "UPDATE messages SET metadata = :metadata WHERE tenant_id = :tenant AND id = :id"
 )
-_LEAVE_THREADS = text("""
+_LEAVE_THREADS = text(f"""
     WITH leaving AS MATERIALIZED (
         SELECT reply_to, count(*) FROM messages
-        WHERE tenant_id = :tenant AND id = ANY(CAST(:ids AS uuid[])) AND deleted_at IS NULL
-          AND reply_to IS NOT NULL
+        WHERE {rows_among("messages")} AND deleted_at IS NULL
         GROUP BY reply_to
     )
     UPDATE messages root SET reply_count = reply_count - leaving.count FROM leaving
     WHERE root.tenant_id = :tenant AND root.id = leaving.reply_to
-""")
+""")  # noqa: S608
 # The hash goes too, since a short text can be guessed from it.
-_BLANK = text("""
+_BLANK = text(f"""
     UPDATE messages SET deleted_at = clock_timestamp(), body = NULL, request_hash = NULL,
         edited_at = NULL, mentions = NULL, reactions = NULL, metadata = NULL, attachment_ids = NULL
-    WHERE tenant_id = :tenant AND id = ANY(CAST(:ids AS uuid[])) AND deleted_at IS NULL
-""")
+    WHERE {rows_among("messages")} AND deleted_at IS NULL
+""")  # noqa: S608
 
 
 def edit(actor: UserActor, message_id: str, wanted: MessageChange) -> Message:
@@ -52,7 +48,7 @@ def edit(actor: UserActor, message_id: str, wanted: MessageChange) -> Message:
         raise InvalidPayload("There is nothing to change. Give a body, metadata or both.")
     # Whether it may be empty is known only under the lock.
     body = None if wanted.body is UNSET else check_body(wanted.body, has_files=True)
-    candidates = mentions.candidates(body or "")
+    candidates = possible_mentions(body or "")
     metadata = UNSET if wanted.metadata is UNSET else pack_metadata(wanted.metadata)
 
     with changing(actor.tenant_id) as change:

@@ -13,11 +13,11 @@ from ..core.names import ConversationRef
 from ..infra.database import database
 
 _STANDING = text("""
-    SELECT c.id, c.kind, m.role, c.archived_until
-    FROM relay_resolve(:tenant, :caller, :kind, :ref) AS meant (id)
-    JOIN conversations c ON c.tenant_id = :tenant AND c.id = meant.id
-    LEFT JOIN conversation_members m
-        ON m.tenant_id = :tenant AND m.conversation_id = c.id AND m.user_id = :caller
+    SELECT id, kind, (
+        SELECT role FROM conversation_members
+        WHERE tenant_id = :tenant AND conversation_id = c.id AND user_id = :caller
+    ), archived_until FROM conversations c
+    WHERE tenant_id = :tenant AND id = (SELECT relay_resolve(:tenant, :caller, :kind, :ref))
 """)
 _CONVERSATION = text("""
     SELECT relay_conversation_json(c) FROM conversations c

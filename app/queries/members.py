@@ -1,6 +1,6 @@
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, and_, select
+from sqlalchemy import Connection, Row, Select, select, true
 
 from ..core.actors import TenantActor
 from ..core.conversations import Member, MemberPage
@@ -22,7 +22,8 @@ def page(actor: TenantActor, ref: ConversationRef, query: ListQuery) -> MemberPa
 def find(
     connection: Connection, tenant_id: str, conversation_id: str, user_id: str
 ) -> Row[Any] | None:
-    statement = _of(tenant_id, conversation_id).where(UserRow.external_id == user_id)
+    named = select(UserRow.id).filter_by(tenant_id=tenant_id, external_id=user_id)
+    statement = _of(tenant_id, conversation_id).where(MemberRow.user_id == named.scalar_subquery())
     return connection.execute(statement).first()
 
 
@@ -38,8 +39,15 @@ def shape(row: Row[Any]) -> Member:
 
 
 def _of(tenant_id: str, conversation_id: str) -> Select[*tuple[Any, ...]]:
+    # The LIMIT keeps Postgres from going through all the tenant's users to find a few members.
+    user = (
+        select(UserRow.external_id, UserRow.name, UserRow.kind)
+        .filter_by(tenant_id=tenant_id, id=MemberRow.user_id)
+        .limit(1)
+        .lateral()
+    )
     return (
-        select(MemberRow, UserRow.external_id, UserRow.name, UserRow.kind)
-        .join(UserRow, and_(UserRow.tenant_id == tenant_id, UserRow.id == MemberRow.user_id))
+        select(MemberRow, user)
+        .join_from(MemberRow, user, true())
         .where(MemberRow.tenant_id == tenant_id, MemberRow.conversation_id == conversation_id)
     )

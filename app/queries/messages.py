@@ -27,12 +27,10 @@ class _Range(NamedTuple):
 
 
 def _range(between: str, column: str) -> _Range:
-    # The OFFSET hides the parent's id from the planner, whose statistics would mislead it.
     def statement(direction: str) -> TextClause:
         return text(f"""
-            SELECT relay_message_json(m)
-            FROM (SELECT CAST(:parent AS uuid) AS id OFFSET 0) parent, LATERAL (
-                SELECT * FROM {between}(:tenant, parent.id, :low, :high)
+            SELECT relay_message_json(m) FROM (
+                SELECT * FROM {between}(:tenant, :parent, :low, :high)
                 ORDER BY {column} {direction}, id {direction} LIMIT :limit
             ) m ORDER BY m.id {direction}
         """)  # noqa: S608

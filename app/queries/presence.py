@@ -28,9 +28,7 @@ def roster(actor: TenantActor, query: RosterQuery) -> Roster:
     presence_store.wait_until_settled()
     online_ids = presence_store.online(actor.tenant_id) if query.online is not None else []
     with database.connect() as connection:
-        statement = users.visible(connection, actor)
-        if query.user_id:
-            statement = statement.where(UserRow.external_id.in_(query.user_id))
+        statement = users.visible(connection, actor, query.user_id)
         if query.online is not None:
             is_online = UserRow.id == any_(cast(online_ids, ARRAY(ID)))
             statement = statement.where(is_online if query.online else ~is_online)

@@ -6,9 +6,11 @@ from ..core.actors import TenantActor, UserActor
 from ..core.messages import Message
 
 _OWN = text("""
-    SELECT message_id, emoji FROM reactions
-    WHERE tenant_id = :tenant AND user_id = :user AND message_id = ANY(CAST(:ids AS uuid[]))
-    ORDER BY emoji COLLATE "C"
+    SELECT id, ARRAY(
+        SELECT emoji FROM reactions
+        WHERE tenant_id = :tenant AND message_id = shown.id AND user_id = :user
+        ORDER BY emoji COLLATE "C"
+    ) FROM unnest(CAST(:ids AS uuid[])) AS shown (id)
 """)
 
 
@@ -17,5 +19,5 @@ def add_own(connection: Connection, actor: TenantActor, messages: Iterable[Messa
     reacted_to = {message.id: message for message in messages if message.reactions}
     if reacted_to and isinstance(actor, UserActor):
         parameters = {"tenant": actor.tenant_id, "user": actor.id, "ids": list(reacted_to)}
-        for message_id, emoji in connection.execute(_OWN, parameters):
-            reacted_to[message_id].my_reactions.append(emoji)
+        for message_id, own in connection.execute(_OWN, parameters):
+            reacted_to[message_id].my_reactions = own

@@ -5,19 +5,16 @@ from typing import Any
 
 import msgspec
 from sqlalchemy import (
-    ARRAY,
     Connection,
     Row,
     Select,
-    Text,
     and_,
-    any_,
     bindparam,
     func,
     or_,
     select,
+    text,
 )
-from sqlalchemy.orm import aliased
 
 from ..core.actors import BackendActor, OperatorActor, TenantActor, UserActor
 from ..core.cursors import cut_page, pack_cursor, unpack_cursor
@@ -27,14 +24,22 @@ from ..core.names import OPERATOR_PREFIX, hash_erased_id, quoted
 from ..core.shapes import ListQuery
 from ..core.users import Me, User, UserPage, UserQuery
 from ..infra.database import database
-from ..models.members import MemberRow
 from ..models.users import UserRow
 from . import inbox, operators, tenants
 
+# Shown a long list, Postgres would read the whole tenant if it took that to be shorter.
 _NAMED = select(UserRow).where(
     UserRow.tenant_id == bindparam("tenant"),
-    UserRow.external_id == any_(bindparam("ids", type_=ARRAY(Text))),
+    text("external_id = ANY(ARRAY(SELECT unnest(CAST(:ids AS text[]))))"),
 )
+_IS_AMONG_ACQUAINTANCES = text("""users.id = ANY(ARRAY(
+    SELECT CAST(:user AS uuid)
+    UNION
+    SELECT unnest(ARRAY(
+        SELECT user_id FROM conversation_members
+        WHERE tenant_id = :tenant AND conversation_id = mine.conversation_id
+    )) FROM conversation_members mine WHERE tenant_id = :tenant AND user_id = :user
+))""")
 
 
 def find(connection: Connection, tenant_id: str, user_ids: Sequence[str]) -> dict[str, Row[Any]]:
@@ -69,22 +74,23 @@ def is_confined(connection: Connection, actor: TenantActor) -> bool:
     return tenants.by_id(connection, actor.tenant_id).directory == "closed"
 
 
-def visible(connection: Connection, actor: TenantActor) -> Select[Any]:
+def visible(connection: Connection, actor: TenantActor, among: Sequence[str] = ()) -> Select[Any]:
+    """The users whom the caller may see: all of them, or those `among` these ids."""
     everyone = _of(actor.tenant_id)
+    if among:
+        everyone = everyone.where(UserRow.external_id.in_(among))
     if isinstance(actor, BackendActor):
         return everyone
-    mine = aliased(MemberRow)
     is_acquainted = or_(
-        UserRow.id == actor.id,
-        select(MemberRow.user_id)
-        .join(mine, mine.conversation_id == MemberRow.conversation_id)
-        .where(MemberRow.tenant_id == actor.tenant_id, MemberRow.user_id == UserRow.id)
-        .where(mine.tenant_id == actor.tenant_id, mine.user_id == actor.id)
-        .exists(),
+        UserRow.id == actor.id, func.relay_are_acquainted(actor.tenant_id, actor.id, UserRow.id)
     )
-    if is_confined(connection, actor):
+    if not is_confined(connection, actor):
+        is_listed = and_(UserRow.kind != "operator", ~UserRow.disabled)
+        return everyone.where(or_(is_listed, is_acquainted))
+    if among:
         return everyone.where(is_acquainted)
-    return everyone.where(or_(and_(UserRow.kind != "operator", ~UserRow.disabled), is_acquainted))
+    # Asking of each user in turn would go through a shop's every customer to find two.
+    return everyone.where(_IS_AMONG_ACQUAINTANCES.bindparams(tenant=actor.tenant_id, user=actor.id))
 
 
 def page_of(
@@ -92,8 +98,8 @@ def page_of(
 ) -> tuple[list[Row[Any]], str | None]:
     """One page of any selection of users, in the order of their ids, and the next cursor."""
     after = unpack_cursor(query.cursor)[0] if query.cursor else ""
-    statement = statement.where(UserRow.external_id > after)
-    statement = statement.order_by(UserRow.external_id).limit(query.size + 1)
+    id_ = statement.selected_columns.external_id
+    statement = statement.where(id_ > after).order_by(id_).limit(query.size + 1)
     rows, last = cut_page(list(connection.execute(statement)), query.size)
     return rows, pack_cursor(last.external_id) if last else None
 
@@ -110,8 +116,7 @@ def directory(actor: TenantActor, query: UserQuery) -> UserPage:
 
 def get(actor: TenantActor, user_id: str) -> User:
     with database.connect() as connection:
-        statement = visible(connection, actor).where(UserRow.external_id == user_id)
-        row = connection.execute(statement).first()
+        row = connection.execute(visible(connection, actor, [user_id])).first()
     if row is None:
         raise not_found(user_id)
     return shape(row)
@@ -163,7 +168,7 @@ def _of(tenant_id: str) -> Select[Any]:
     return select(UserRow).where(UserRow.tenant_id == tenant_id, UserRow.erased_at.is_(None))
 
 
-def _folded(text: Any) -> Any:
+def _folded(words: Any) -> Any:
     """Without case or accents, so that `zoe` finds Zoë however she was typed."""
-    decomposed = func.pg_catalog.normalize(text, "NFKD")
+    decomposed = func.pg_catalog.normalize(words, "NFKD")
     return func.lower(func.regexp_replace(decomposed, "[\u0300-\u036f]", "", "g"))

@@ -11,7 +11,7 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION relay_attachments_json(tenant uuid, ids uuid[]) RETURNS json
-LANGUAGE plpgsql STABLE STRICT SET enable_seqscan = off AS $$
+LANGUAGE plpgsql STABLE STRICT AS $$
 BEGIN
     RETURN (
         SELECT json_agg(json_build_object(

@@ -20,6 +20,9 @@ END $$;
 -- Postgres inlines this. Given `conversation_id = …`, it may walk the primary key and filter,
 -- which reads the whole tenant to find a quiet conversation. Only the history index can serve
 -- these row comparisons. The `<>` lets it: unlike IS NOT NULL, no version optimises it away.
+--
+-- A row comparison says where a scan starts, but ends it only at the end of the conversation. So
+-- give only the bound that the order starts from, and a LIMIT.
 CREATE OR REPLACE FUNCTION relay_messages_between(tenant uuid, conversation uuid, low uuid, high uuid)
 RETURNS SETOF messages LANGUAGE sql STABLE AS $$
     SELECT * FROM messages
@@ -52,12 +55,31 @@ CREATE OR REPLACE FUNCTION relay_unread(member conversation_members)
 RETURNS TABLE (unread_count bigint) LANGUAGE sql STABLE AS $$
     SELECT count(*) FROM (
         SELECT FROM (
-            SELECT sender_id, deleted_at FROM relay_messages_between(
-                member.tenant_id, member.conversation_id,
-                greatest(member.last_read_message_id, member.joined_event_id), NULL)
-            ORDER BY conversation_id DESC, id DESC LIMIT 10000
+            SELECT sender_id, deleted_at FROM messages
+            WHERE tenant_id = member.tenant_id AND conversation_id = member.conversation_id
+              AND id > greatest(member.last_read_message_id, member.joined_event_id)
+            ORDER BY id DESC LIMIT 10000
         ) newest
         -- The subquery unpacks `member` once, and not for every row.
         WHERE sender_id <> (SELECT member.user_id) AND deleted_at IS NULL LIMIT 1000
     ) unread
 $$;
+
+-- Whether two users share a conversation. It goes through both of their lists in order, and each
+-- skips ahead to where the other has got to, so it takes only as long as the shorter list.
+CREATE OR REPLACE FUNCTION relay_are_acquainted(tenant uuid, one uuid, other uuid) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    reached uuid := '00000000-0000-0000-0000-000000000000';
+    following uuid;
+BEGIN
+    LOOP
+        SELECT conversation_id INTO following FROM conversation_members
+        WHERE tenant_id = tenant AND user_id = one AND conversation_id >= reached
+        ORDER BY conversation_id LIMIT 1;
+        IF NOT FOUND OR following = reached THEN
+            RETURN FOUND;
+        END IF;
+        SELECT following, other, one INTO reached, one, other;
+    END LOOP;
+END $$;

@@ -3,7 +3,7 @@
 -- `candidates` has a list for each `@`, of the ids that it could mean. The longest that is a
 -- member's is the one. `OFFSET 0` keeps each a probe, where a join might read the whole group.
 CREATE OR REPLACE FUNCTION relay_mentioned(tenant uuid, conversation uuid, candidates json)
-RETURNS uuid[] LANGUAGE plpgsql STABLE STRICT SET enable_seqscan = off AS $$
+RETURNS uuid[] LANGUAGE plpgsql STABLE STRICT AS $$
 BEGIN
     RETURN (
         SELECT array_agg(id ORDER BY place) FROM (
@@ -36,10 +36,8 @@ RETURNS TABLE (mention_count bigint, mention_ids uuid[]) LANGUAGE sql STABLE AS 
     SELECT count(*), coalesce((array_agg(message_id ORDER BY message_id DESC))[:100], '{}') FROM (
         SELECT message_id FROM mentions
         WHERE tenant_id = member.tenant_id AND user_id = member.user_id
-          AND (conversation_id, message_id) > (
-              member.conversation_id, greatest(member.last_read_message_id, member.joined_event_id))
-          AND (conversation_id, message_id) < (
-              member.conversation_id, 'ffffffff-ffff-ffff-ffff-ffffffffffff')
-        ORDER BY conversation_id DESC, message_id DESC LIMIT 1000
+          AND conversation_id = member.conversation_id
+          AND message_id > greatest(member.last_read_message_id, member.joined_event_id)
+        ORDER BY message_id DESC LIMIT 1000
     ) unread
 $$;

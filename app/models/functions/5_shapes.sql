@@ -80,7 +80,7 @@ END $$;
 
 -- What an event about a reply adds to it. Null for any other message.
 CREATE OR REPLACE FUNCTION relay_root_reply_count(m messages) RETURNS int
-LANGUAGE plpgsql STABLE STRICT SET enable_seqscan = off AS $$
+LANGUAGE plpgsql STABLE STRICT AS $$
 BEGIN
     IF m.reply_to IS NULL THEN
         RETURN NULL;
