@@ -5,108 +5,167 @@ from datetime import timedelta
 from typing import IO, NamedTuple
 
 from msgspec.structs import asdict
-from sqlalchemy import Connection, Update, func, insert, update
+from sqlalchemy import Connection, Update, func, insert, select, update
 
 from ..core.actors import UserActor
 from ..core.attachments import Attachment, not_found
-from ..core.errors import Refusal, Unavailable
-from ..core.names import ConversationRef
+from ..core.errors import QuotaExceeded, Refusal, Unavailable
+from ..core.names import LOWEST_ID, ConversationRef
 from ..core.shapes import Created
 from ..infra.database import database
 from ..infra.storage import storage
 from ..models.attachments import AttachmentRow
-from ..queries import attachments, conversations
+from ..models.idempotency import IdempotencyRow
+from ..queries import attachments, conversations, quotas
 from . import discards
-from .conversations import open_direct
-from .idempotency import Attempt
+from .conversations import start_direct
+from .idempotency import IS_EXPIRED, Attempt
 from .log import changing, new_id
 
 _UNSENT_KEPT_FOR = timedelta(hours=24)
 # Far longer than storage's own time limits allow: after this, nothing is still being written.
 _STORED_WITHIN = timedelta(minutes=15)
+# In place of a direct conversation's id, until the commit that accepts the upload starts it.
+_NOT_STARTED = LOWEST_ID
 
 
 class Upload(NamedTuple):
     name: str
     file: IO[bytes]
     size: int
-    digest: bytes
+    digest: bytes  # of the bytes as they came
+    is_original: bool
+
+    def attempt(self, actor: UserActor, key: str | None, conversation_id: str) -> Attempt:
+        operation = "upload original" if self.is_original else "upload"
+        return Attempt(actor, key, (operation, conversation_id, self.name, self.digest))
 
 
-def destination(actor: UserActor, ref: ConversationRef) -> ConversationRef:
+class _RollBack(Exception):
+    pass
+
+
+def destination(
+    actor: UserActor, ref: ConversationRef, least_size: int, key: str | None
+) -> ConversationRef:
     """Refuses what can be refused before the file has arrived."""
     storage()
-    if ref.kind == "peer":  # a file may be the first thing that two people say
-        with database.connect() as connection:
-            is_open = conversations.find(connection, actor, ref) is not None
-        if not is_open:
-            open_direct(actor, ref.value)
     with database.connect() as connection:
-        return ConversationRef("id", conversations.enter(connection, actor, ref).id)
+        conversation_id = _enter(connection, actor, ref)
+        try:
+            quotas.check_room(connection, actor, least_size, key)
+        except QuotaExceeded:
+            if not _is_retry(connection, actor, key):  # asked second, or a try could end between
+                raise
+    if conversation_id != _NOT_STARTED:
+        return ConversationRef("id", conversation_id)
+    with suppress(_RollBack), changing(actor.tenant_id) as change:
+        start_direct(change, actor, ref.value)  # only for its refusals
+        raise _RollBack
+    return ref
 
 
 def add(
     actor: UserActor, ref: ConversationRef, upload: Upload, key: str | None
 ) -> Created[Attachment]:
     """`ref` is what `destination` gave."""
-    from ..infra import images  # noqa: PLC0415 (a worker that sees no upload never loads Pillow)
+    from ..infra import images  # noqa: PLC0415 (a worker that sees no upload never loads these)
+    from ..infra.media import location  # noqa: PLC0415
 
-    attempt = Attempt(actor, key, ("upload", ref.value, upload.name, upload.digest))
+    if not upload.is_original:
+        location.remove(upload.file)
     attachment = Attachment(new_id(), upload.name, upload.size, *images.identify(upload.file))
     with changing(actor.tenant_id) as change:
-        if earlier := _earlier(change.connection, actor, attempt):
+        connection = change.connection
+        conversation_id = _enter(connection, actor, ref)
+        if earlier := _earlier(connection, actor, upload.attempt(actor, key, conversation_id)):
             return Created(earlier, is_new=False)
-        change.connection.execute(
+        quotas.check_room(connection, actor, upload.size, key)
+        connection.execute(
             insert(AttachmentRow).values(
                 tenant_id=actor.tenant_id,
-                conversation_id=conversations.enter(change.connection, actor, ref).id,
+                conversation_id=conversation_id,
                 uploader_id=actor.id,
                 is_stored=False,
+                upload_key=quotas.upload_key(actor, key),
                 delete_at=func.now() + _STORED_WITHIN,
                 **asdict(attachment),
             )
         )
-    storage().put(attachments.key(actor.tenant_id, attachment.id), upload.file, caller=actor.id)
-    created = None
+    is_written, created = False, None
     try:
-        created = _confirm(actor, ref, attachment, attempt)
+        storage().put(attachments.key(actor.tenant_id, attachment.id), upload.file, caller=actor.id)
+        is_written = True
+        created = _confirm(actor, ref, attachment, upload, key)
     finally:
         if created is None or not created.is_new:
-            _give_up(actor, attachment)
+            _give_up(actor, attachment, is_written=is_written)
     return created
 
 
 def _confirm(
-    actor: UserActor, ref: ConversationRef, attachment: Attachment, attempt: Attempt
+    actor: UserActor, ref: ConversationRef, attachment: Attachment, upload: Upload, key: str | None
 ) -> Created[Attachment]:
     with changing(actor.tenant_id) as change:
-        if earlier := _earlier(change.connection, actor, attempt):  # a retry overtook this try
+        connection = change.connection
+        conversation_id = _enter(connection, actor, ref)
+        if conversation_id == _NOT_STARTED:
+            conversation_id = start_direct(change, actor, ref.value)
+        attempt = upload.attempt(actor, key, conversation_id)
+        if earlier := _earlier(connection, actor, attempt):  # a retry overtook this try
             return Created(earlier, is_new=False)
-        conversations.enter(change.connection, actor, ref)
-        confirmed = change.connection.execute(
+        confirmed = connection.execute(
             _while_unconfirmed(actor, attachment)
             .filter_by(is_discarded=False)
-            .values(is_stored=True, delete_at=func.now() + _UNSENT_KEPT_FOR)
+            .values(
+                conversation_id=conversation_id,
+                is_stored=True,
+                upload_key=None,
+                delete_at=func.now() + _UNSENT_KEPT_FOR,
+            )
         )
         if not confirmed.rowcount:
             raise Unavailable("The upload was cancelled while it was being stored. Send it again.")
-        attempt.record(change.connection, actor.tenant_id, attachment.id)
+        attempt.record(connection, actor.tenant_id, attachment.id)
+        if key:  # a try whose process died would go on counting against the quotas
+            connection.execute(
+                update(AttachmentRow)
+                .filter_by(tenant_id=actor.tenant_id, upload_key=quotas.upload_key(actor, key))
+                .values(is_discarded=True, upload_key=None)
+            )
     return Created(attachment)
 
 
-def _give_up(actor: UserActor, attachment: Attachment) -> None:
-    """Only hastens the file's deletion. It spares one whose confirmation did commit, unheard."""
+def _give_up(actor: UserActor, attachment: Attachment, *, is_written: bool) -> None:
+    """Frees its share of the quotas. It spares one whose confirmation did commit, unheard."""
+    # A write that failed may yet finish, so its row waits for that.
+    due = func.now() if is_written else AttachmentRow.delete_at
     with suppress(Refusal), database.connect() as connection:
         connection.execute(
-            _while_unconfirmed(actor, attachment).values(is_discarded=True, delete_at=func.now())
+            _while_unconfirmed(actor, attachment).values(
+                is_discarded=True, name="", upload_key=None, delete_at=due
+            )
         )
     discards.wake.set()
+
+
+def _enter(connection: Connection, actor: UserActor, ref: ConversationRef) -> str:
+    """A file may be the first thing that two people say."""
+    if ref.kind == "peer" and conversations.find(connection, actor, ref) is None:
+        return _NOT_STARTED
+    return conversations.enter(connection, actor, ref).id
 
 
 def _while_unconfirmed(actor: UserActor, attachment: Attachment) -> Update:
     return update(AttachmentRow).filter_by(
         tenant_id=actor.tenant_id, id=attachment.id, is_stored=False
     )
+
+
+def _is_retry(connection: Connection, actor: UserActor, key: str | None) -> bool:
+    """Then it stores nothing, whatever its bytes turn out to be."""
+    used = select(IdempotencyRow.key).filter_by(tenant_id=actor.tenant_id, caller=actor.id, key=key)
+    return key is not None and connection.scalar(used.where(~IS_EXPIRED)) is not None
 
 
 def _earlier(connection: Connection, actor: UserActor, attempt: Attempt) -> Attachment | None:

@@ -55,6 +55,7 @@ LEFT_OUT = {
     "leases": "work in hand",
     "search_backlog": "made from the messages",
     "search_entries": "made from the messages",
+    "storage_usage": "made from the attachments",
 }
 
 _USERS = """

@@ -28,11 +28,11 @@ def upload_attachment(
     """Upload a file.
 
     The body is the file, or a form that holds it. Send its id in a message's `attachmentIds`
-    within 24 hours, or it is deleted.
+    within 24 hours, or it is deleted. It counts against its uploader's and its tenant's quotas.
     """
     with _discreetly():
-        destination = attachments.destination(actor, conversation)
-        with uploads.received(request, actor, query.name) as upload:
+        destination = attachments.destination(actor, conversation, uploads.least_size(request), key)
+        with uploads.received(request, actor, query) as upload:
             return attachments.add(actor, destination, upload, key)
 
 

@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from itertools import chain
 from urllib.parse import quote
 
-import gevent
 from flask import Request, Response
 from werkzeug.exceptions import PreconditionFailed
 
@@ -21,7 +20,6 @@ from .transfers import Places
 
 # What a download holds in memory, and asks storage for at a time.
 _PIECE_BYTES = 256 * 1024
-_STALLED_SECONDS = 60
 
 # A page may ask for every picture on its screen at once.
 _places = Places("downloads", for_a_caller=50, in_all=200)
@@ -58,7 +56,7 @@ def _streamed(actor: TenantActor, attachment: Attachment, part: range) -> Respon
         until_sent.enter_context(_places.one_for(actor))
         first = next(pieces, b"")  # while a failure can still be answered with a problem
         response = Response(
-            _while_it_is_read(chain([first], pieces)),
+            _until_failure(chain([first], pieces)),
             content_type=attachment.content_type,
             headers={
                 "Content-Length": str(len(part)),
@@ -70,12 +68,10 @@ def _streamed(actor: TenantActor, attachment: Attachment, part: range) -> Respon
     return response
 
 
-def _while_it_is_read(pieces: Iterator[bytes]) -> Iterator[bytes]:
+def _until_failure(pieces: Iterator[bytes]) -> Iterator[bytes]:
     """On ECONNRESET gunicorn closes the connection and logs no fault."""
     try:
-        for piece in pieces:
-            with gevent.Timeout(_STALLED_SECONDS, OSError(errno.ECONNRESET, "The reader stalled")):
-                yield piece
+        yield from pieces
     except Refusal as refusal:  # the reply is short of its length, and the client can resume
         raise OSError(errno.ECONNRESET, refusal.detail) from None
 

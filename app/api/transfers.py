@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from ..core.actors import TenantActor
 from ..core.errors import RateLimited, Unavailable
+from ..infra.machine import capacity
 from ..queries.attachments import caller_of
 
 
@@ -21,14 +22,16 @@ class Places:
     def one_for(self, actor: TenantActor) -> Iterator[None]:
         tenant_id = actor.tenant_id
         caller = caller_of(actor)
-        if self._taken[caller] >= self._for_a_caller:
+        in_all = min(self._in_all, capacity().descriptors_per_job)
+        for_a_caller = min(self._for_a_caller, max(in_all // 2, 1))
+        if self._taken[caller] >= for_a_caller:
             raise RateLimited(
-                f"You have {self._for_a_caller} {self._noun} under way. Wait for one to end.",
+                f"You have {for_a_caller} {self._noun} under way. Wait for one to end.",
                 retry_after=1,
             )
         # The last fifth is for tenants that have few, so that one tenant cannot shut out the rest.
-        is_many = self._by_tenant[tenant_id] >= self._in_all // 10
-        if self._taken.total() >= (self._in_all * 4 // 5 if is_many else self._in_all):
+        is_many = self._by_tenant[tenant_id] >= max(in_all // 10, 1)
+        if self._taken.total() >= (in_all * 4 // 5 if is_many else in_all):
             raise Unavailable(f"Too many {self._noun} are under way. Try again shortly.")
         self._taken[caller] += 1
         self._by_tenant[tenant_id] += 1

@@ -13,13 +13,15 @@ from werkzeug.sansio import multipart
 
 from ..actions.attachments import Upload
 from ..core.actors import UserActor
-from ..core.attachments import file_name
+from ..core.attachments import UploadQuery, file_name
+from ..core.capacity import MIB
 from ..core.errors import InvalidPayload, PayloadTooLarge, Unavailable
 from ..infra.environment import settings
 from .bodies import STALLED_BODY_SECONDS, read_up_to
 from .transfers import Places
 
 _CHUNK_BYTES = 64 * 1024
+_FORM = "multipart/form-data"
 _FORM_OVERHEAD_BYTES = 16 * 1024  # boundaries and headers, which are no part of the file
 
 _ONE_FILE = "The form must hold one file and nothing else, as `curl -F file=@photo.jpg` sends."
@@ -28,17 +30,26 @@ _ONE_FILE = "The form must hold one file and nothing else, as `curl -F file=@pho
 _places = Places("uploads", for_a_caller=20, in_all=100)
 
 
+def least_size(request: Request) -> int:
+    """What the headers alone say of the file's size."""
+    overhead = _FORM_OVERHEAD_BYTES if request.mimetype == _FORM else 0
+    size = (request.content_length or 0) - overhead
+    if size > settings().max_attachment_mb * MIB:
+        raise _too_large()
+    return max(size, 0)
+
+
 @contextmanager
-def received(request: Request, actor: UserActor, name: str) -> Iterator[Upload]:
-    limit = settings().max_attachment_mb * 1024 * 1024
+def received(request: Request, actor: UserActor, query: UploadQuery) -> Iterator[Upload]:
+    limit = settings().max_attachment_mb * MIB
     if request.headers.get("Content-Encoding", "identity").lower() != "identity":
         raise InvalidPayload("The request has a Content-Encoding. Send the file as it is.")
     with _places.one_for(actor), tempfile.TemporaryFile() as file:
-        if request.mimetype == "multipart/form-data":
+        if request.mimetype == _FORM:
             own_name, chunks = _file_in_form(request, limit + _FORM_OVERHEAD_BYTES)
         else:
             own_name, chunks = "", _body(request, limit)
-        name, digest = file_name(name or own_name), hashlib.sha256()
+        name, digest = file_name(query.name or own_name), hashlib.sha256()
         try:
             for chunk in chunks:
                 if file.tell() + len(chunk) > limit:
@@ -48,13 +59,11 @@ def received(request: Request, actor: UserActor, name: str) -> Iterator[Upload]:
             file.flush()
         except OSError:
             raise Unavailable("Relay's disk has no room for the upload. Try again later.") from None
-        yield Upload(name, file, file.tell(), digest.digest())
+        yield Upload(name, file, file.tell(), digest.digest(), query.original)
 
 
 def _body(request: Request, limit: int) -> Iterator[bytes]:
     declared, count = request.content_length or 0, 0
-    if declared > limit:
-        raise _too_large()
     while chunk := _next_chunk(request):
         count += len(chunk)
         if count > limit:

@@ -30,6 +30,9 @@ class Attachment(Reply):
 
 class UploadQuery(Query):
     name: Annotated[str, Meta(description="The file's name. A form's own is the default.")] = ""
+    original: Annotated[
+        bool, Meta(description="Keeps a photo's or video's location data, otherwise removed.")
+    ] = False
 
 
 class Content(NamedTuple):

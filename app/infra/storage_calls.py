@@ -15,8 +15,9 @@ from .loops import Outage
 
 T = TypeVar("T")
 
-# A request waits this long for a thread, and then for each step. Routers give up after 30 s.
+# A request waits this long for each step, and this long for a thread. Routers give up after 30 s.
 PROMPT_SECONDS = 8
+_QUEUE_SECONDS = 12
 
 outage = Outage("Storage")
 
@@ -43,6 +44,7 @@ class Lane:
         self._free = BoundedSemaphore(threads)
         self._share = threads // 2
         self._shares: WeakValueDictionary[str, BoundedSemaphore] = WeakValueDictionary()
+        self._last_stall_at = 0.0
 
     def call(
         self,
@@ -61,12 +63,18 @@ class Lane:
                 return error  # the pool would print it if it were raised
 
         progress = progress or Progress()
-        with self._place(caller, patience) as place:
+
+        def end(_: object) -> None:
+            if progress.seconds_ago() >= patience:
+                self._last_stall_at = time.monotonic()
+            until_done.close()
+
+        with self._place(caller, max(patience, _QUEUE_SECONDS)) as place:
+            progress.note()
             running = self._threads.spawn(outcome)
             # A thread cannot be stopped, so it keeps its place after its caller has given up.
             until_done = place.pop_all()
-            running.rawlink(lambda _: until_done.close())
-        progress.note()
+            running.rawlink(end)
         while not running.ready():
             if progress.seconds_ago() >= patience:
                 raise failure(f"it has not answered for {patience} s")
@@ -80,14 +88,16 @@ class Lane:
 
     @contextmanager
     def _place(self, caller: str | None, patience: float) -> Iterator[ExitStack]:
-        gates, deadline = [self._free], time.monotonic() + patience
+        gates, arrived_at = [self._free], time.monotonic()
         if caller:
             gates.insert(0, self._shares.setdefault(caller, BoundedSemaphore(self._share)))
         with ExitStack() as place:
             for gate in gates:
-                if not gate.acquire(timeout=max(deadline - time.monotonic(), 0)):
+                if not gate.acquire(timeout=max(arrived_at + patience - time.monotonic(), 0)):
                     raise failure(f"earlier calls have kept it busy for {patience} s")
                 place.callback(gate.release)
+            if self._last_stall_at > arrived_at:  # it would most likely wait as long again
+                raise failure("the call before this one hung")
             yield place
 
 

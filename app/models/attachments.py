@@ -17,6 +17,7 @@ class AttachmentRow(Model):
         lookup("attachments_by_conversation", "conversation_id"),
         lookup("attachments_by_uploader", "uploader_id"),
         lookup("attachments_by_message", "message_id"),
+        lookup("attachments_by_upload_key", "upload_key"),
         Index("attachments_due", "delete_at", postgresql_where=text("delete_at IS NOT NULL")),
     )
 
@@ -33,6 +34,8 @@ class AttachmentRow(Model):
     created_at: Mapped[Now]
     # False while its bytes may still be on their way to storage.
     is_stored: Mapped[bool] = mapped_column(server_default=true())
+    # Its uploader and Idempotency-Key until it is stored, so that a retry knows its own bytes.
+    upload_key: Mapped[str | None]
     # Hidden for good, and waiting for its file to be deleted.
     is_discarded: Mapped[bool] = mapped_column(server_default=false())
     # Null while a message holds it.

@@ -22,6 +22,7 @@ from tests.files.uploading import share, upload
 NOT_CARRIED = {
     "segments": "their messages are exported, and are imported as any other",
     "attachments.delete_at": "only files that were sent are exported",
+    "attachments.upload_key": "only files that were sent are exported",
     "conversations.archived_until": "an imported tenant has no archive",
     "conversations.deleted_at": "deleted conversations are left out",
     "users.creator_id": "goes with the hooks",

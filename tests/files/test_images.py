@@ -1,7 +1,11 @@
+import io
+import zlib
+
 import pytest
 from PIL import Image
 
 from benchmarks.rig.callers import ok
+from tests.files.located import png_chunk
 from tests.files.uploading import fetch, picture, upload
 
 
@@ -18,6 +22,36 @@ def test_an_image_is_known_by_its_bytes_and_shown_inline(ada, kind):
     headers = fetch(ada, attachment).headers
     assert headers["Content-Type"] == f"image/{kind}"
     assert headers["Content-Disposition"].startswith("inline;")
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("jpeg", {"progressive": True}),
+        ("png", {"save_all": True}),
+        ("gif", {"save_all": True, "comment": "Ours", "loop": 0}),
+        ("webp", {"lossless": True}),
+        ("webp", {"lossless": False}),
+        ("webp", {"save_all": True}),
+        ("avif", {"save_all": True}),
+    ],
+)
+def test_every_variant_of_a_format_is_measured(ada, kind, options):
+    first, second = (Image.new("RGB", (301, 258), colour) for colour in ("teal", "red"))
+    file = io.BytesIO()
+    first.save(file, kind, append_images=[second] if "save_all" in options else [], **options)
+
+    attachment = ok(upload(ada, file.getvalue()))
+
+    assert described(attachment) == (f"image/{kind}", 301, 258)
+    assert fetch(ada, attachment).content == file.getvalue()
+
+
+def test_measuring_an_image_unpacks_none_of_its_metadata(ada):
+    plain = picture("png")
+    profiles = png_chunk(b"iCCP", b"Large\0\0" + zlib.compress(bytes(20_000_000))) * 100
+
+    assert described(ok(upload(ada, plain[:33] + profiles + plain[33:]))) == ("image/png", 40, 30)
 
 
 def test_a_phone_s_photo_is_a_jpeg_of_its_upright_size(ada):

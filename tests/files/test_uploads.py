@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from benchmarks.rig.callers import Caller, Tenant, ok
 from benchmarks.rig.waiting import wait_for
 from tests.api.wire import Wire, head
-from tests.checks import refusal
+from tests.checks import at_once, refusal
 from tests.files.uploading import UPLOADS, fetch, upload, upload_head
 from tests.interop.programs import environment
 
@@ -36,14 +36,25 @@ def test_curl_uploads_a_bare_file_or_a_form_and_saves_it_again(storage, tmp_path
     assert (tmp_path / "q3.pdf").read_bytes() == fetch(bo, form).content == content
 
 
-def test_a_download_resumes_and_an_empty_file_is_a_file(storage):
-    ada = storage.acme.user("ada")
-    notes, empty = ok(upload(ada, b"0123456789")), ok(upload(ada, b""))
+def test_a_refused_upload_starts_no_direct_conversation(acme, ada, cy):
+    ok(upload(ada, b"First", key="k"))
+    refused = [
+        upload(ada, name="n" * 256, to="@cy"),
+        ada.post("/conversations/@cy/attachments", content=iter([bytes(LIMIT + 1)])),
+        upload(ada, b"II*\0 and no more of a TIFF", to="@cy"),
+        upload(ada, b"Second", to="@cy", key="k"),
+        upload(ada, to="@nobody"),
+    ]
+    assert [reply.status_code for reply in refused] == [400, 413, 400, 422, 404]
+    assert cy.inbox() == []
 
-    rest = fetch(ada, notes, headers={"Range": "bytes=7-"})
-    assert (rest.status_code, rest.content) == (206, b"789")
-    assert refusal(fetch(ada, notes, headers={"Range": "bytes=10-"}))[0] == 416
-    assert (fetch(ada, empty).status_code, fetch(ada, empty).content) == (200, b"")
+    replies = at_once(*[lambda: upload(ada, to="@cy", key="direct")] * 3)
+
+    assert sorted(reply.status_code for reply in replies) == [200, 200, 201]
+    (attachment_id,) = {reply.json()["id"] for reply in replies}
+    assert len(cy.inbox()) == 1
+    ok(ada.post("/conversations/@cy/messages", {"attachmentIds": [attachment_id]}))
+    assert fetch(cy, {"id": attachment_id}).content == b"Minutes"
 
 
 def test_a_file_at_the_limit_is_taken_and_one_byte_more_is_not(ada):
@@ -53,11 +64,15 @@ def test_a_file_at_the_limit_is_taken_and_one_byte_more_is_not(ada):
 
 
 def test_what_will_be_refused_is_refused_before_the_file_is_sent(web, acme, ada):
-    cases = [(ada, LIMIT + 1, TOO_LARGE), (acme.user("cy"), 100, (403, "not_joined"))]
+    cases = [
+        (ada, "general", LIMIT + 1, TOO_LARGE),
+        (acme.user("cy"), "general", 100, (403, "not_joined")),
+        (ada, "@nobody", 100, (404, "not_found")),
+    ]
 
-    for caller, length, expected in cases:
+    for caller, to, length, expected in cases:
         with Wire(web) as wire:
-            wire.send(upload_head(caller, b"Content-Length: %d" % length))
+            wire.send(upload_head(caller, b"Content-Length: %d" % length, to=to))
             assert refusal(wire.reply()) == expected
 
 
@@ -183,15 +198,17 @@ def test_without_storage_an_upload_names_the_setting(deployment, ada):
     assert "RELAY_STORAGE_URL" in reply.json()["detail"]
 
 
-def test_failing_storage_gives_503_and_its_cause_only_to_the_log(deployment, web, acme, ada):
+def test_failing_storage_gives_503_and_its_cause_only_to_the_log(deployment, web, acme, ada, cy):
     folder = deployment.directory / "storage" / "tenants" / acme.id
     folder.parent.mkdir(parents=True, exist_ok=True)
     folder.write_text("in the way")
 
     failed = upload(ada, key="k")
+    assert upload(ada, to="@cy").status_code == 503
     folder.unlink()
 
     assert refusal(failed) == (503, "unavailable")
+    assert cy.inbox() == []
     assert acme.id not in failed.text
     assert str(folder) in web.log.read_text()
     assert upload(ada, key="k").status_code == 201

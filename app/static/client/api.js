@@ -15,6 +15,12 @@ const LONGEST_RETRY_AFTER_SECONDS = 5;
 // After the last byte has left, buffers on the way drain and Relay stores the file.
 const UPLOAD_SILENCE_MS = 60_000;
 
+/**
+ * @typedef {object} UploadOptions
+ * @property {string} [name]
+ * @property {boolean} [original] Keeps a photo's location data, which is otherwise removed.
+ */
+
 /** The API's requests. A `conversation` is an id, a slug, or `@userId`. */
 export class Api {
   #http;
@@ -196,13 +202,13 @@ export class Api {
    * Stores a file, whose id a message can then carry in `attachmentIds`.
    * @param {string} conversation
    * @param {Blob & {name?: string}} file
-   * @param {{name?: string} & Pick<RequestOptions, "onProgress" | "signal">} [options]
+   * @param {UploadOptions & Pick<RequestOptions, "onProgress" | "signal">} [options]
    * @returns {Promise<Attachment>}
    */
-  async upload(conversation, file, { name = file.name, ...options } = {}) {
+  async upload(conversation, file, { name = file.name, original, ...options } = {}) {
     return this.request("POST", path`/conversations/${conversation}/attachments`, {
       ...options,
-      query: { name },
+      query: { name, original },
       body: file.slice(0, file.size, ANY_BYTES),
       timeout: UPLOAD_SILENCE_MS,
     });

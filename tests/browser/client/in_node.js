@@ -84,6 +84,16 @@ test("a file comes back byte for byte, and never as a page", async (t) => {
   assert.deepEqual([copy.type, await copy.text()], ["application/octet-stream", await file.text()]);
 });
 
+test("a photo keeps its location only when the original is asked for", async (t) => {
+  const ada = client(t, "ada");
+  const photo = new Blob([Uint8Array.of(0xff, 0xd8, 0xff, 0xed, 0, 11), "Greenwich"]);
+  const stored = async (/** @type {boolean | undefined} */ original) =>
+    (await ada.download((await ada.upload("general", photo, { original })).id)).text();
+
+  assert.doesNotMatch(await stored(undefined), /Greenwich/);
+  assert.match(await stored(true), /Greenwich/);
+});
+
 test("a send passes its key and other fields on", async (t) => {
   const ada = client(t, "ada");
   const twice = [1, 2].map(() => ada.send("general", "Once", { clientId: "clé 1" }));

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from benchmarks.rig.proxies import Nginx
 from tests.browser.page.tabs import Tab, link_for
+from tests.files import uploading
 
 UPLOADS = "**/v1/conversations/*/attachments?*"
 PART_OF_THE_WAY = re.compile(r"^0\.\d")
@@ -141,6 +142,18 @@ def test_a_failed_upload_says_why_and_holds_its_message_back(sign_in, new_contex
     huge.write_bytes(bytes(26 * 2**20))
     tab.page.locator("input[type=file]").set_input_files(huge)
     expect(tab.page.get_by_role("alert")).to_contain_text("25 MiB")
+
+
+def test_a_file_past_the_quota_says_so_and_is_not_sent_again(sign_in, deployment, acme):
+    uploading.hold(deployment, acme, "ada", 2**30)
+    tab, uploads = sign_in("ada"), []
+    tab.page.on("request", lambda r: "/attachments?" in r.url and uploads.append(r))
+
+    attach(tab, large=("text/plain", bytes(5 * 2**20)))
+
+    expect(tab.page.get_by_role("alert")).to_contain_text("Your files may take 1,024 MiB")
+    expect(tab.page.get_by_role("button", name="Retry")).to_have_count(0)
+    assert len(uploads) == 1
 
 
 def test_a_file_that_is_too_large_for_a_proxy_says_so_and_is_not_sent_again(
