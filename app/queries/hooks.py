@@ -5,7 +5,6 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, and_, any_, func,
 from sqlalchemy.orm import aliased
 
 from ..core.actors import TenantActor, UserActor
-from ..core.credentials import CredentialKind
 from ..core.errors import Forbidden, NotFound
 from ..core.hooks import Hook, HookPage
 from ..core.names import ConversationRef, as_uuid, quoted
@@ -75,7 +74,7 @@ def made_by(
         _is_bot_of(tenant_id, creator_id),
         CredentialRow.tenant_id == tenant_id,
         CredentialRow.user_id == UserRow.id,
-        CredentialRow.kind == CredentialKind.HOOK,
+        CredentialRow.conversation_id.is_not(None),  # by `kind`, it could read every hook
     )
     return connection.execute(statement).all()
 
