@@ -73,7 +73,8 @@ def _places(file: Span, meta: Span) -> Iterator[tuple[int, list[Span]]]:
         for _ in range(take(2)):
             take(index_bytes if version else 0)
             offset, length = take(offset_bytes), take(length_bytes)
-            extents.append(sources.get(method, file).part(base + offset, length or None))
+            # A length of zero may mean the rest of the file, which would take the picture too.
+            extents.append(sources.get(method, file).part(base + offset, length))
         if method in sources and not is_elsewhere:
             yield item, extents
 
