@@ -144,9 +144,9 @@ def test_a_failed_upload_says_why_and_holds_its_message_back(sign_in, new_contex
     expect(tab.page.get_by_role("alert")).to_contain_text("25 MiB")
 
 
-def test_a_file_past_the_quota_says_so_and_is_not_sent_again(sign_in, deployment, acme):
+def test_a_file_past_the_quota_says_so_and_is_not_sent_again(chat, deployment, acme, ada):
     uploading.hold(deployment, acme, "ada", 2**30)
-    tab, uploads = sign_in("ada"), []
+    tab, uploads = chat(ada), []
     tab.page.on("request", lambda r: "/attachments?" in r.url and uploads.append(r))
 
     attach(tab, large=("text/plain", bytes(5 * 2**20)))
