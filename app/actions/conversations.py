@@ -31,10 +31,6 @@ def create(actor: TenantActor, wanted: NewConversation, key: str | None) -> Crea
     return created
 
 
-def open_direct(actor: UserActor, user_id: str) -> None:
-    create(actor, NewConversation(kind="direct", member_ids=[user_id]), key=None)
-
-
 def start_direct(change: Change, actor: UserActor, user_id: str) -> str:
     """The id of the caller's direct conversation with a user, which is made if need be."""
     wanted = NewConversation(kind="direct", member_ids=[user_id])
