@@ -1,17 +1,20 @@
 """Request bodies: read within limits, and decoded into the shapes in `core`."""
 
 import codecs
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import gevent
 import msgspec
 from flask import Request
 
 from ..core.errors import InvalidPayload, PayloadTooLarge, Refusal
+from ..infra.event_loop import computing
 
 T = TypeVar("T")
 
 MAX_BODY_BYTES = 256 * 1024
+# Decoding more than this can take a millisecond, so it takes turns with other callers' work.
+LARGE_BODY_BYTES = 16 * 1024
 # Heroku's router gives up after 30 s; a caller should hear the reason from Relay first.
 STALLED_BODY_SECONDS = 20
 
@@ -51,8 +54,8 @@ def decode_json(body: bytes, shape: type[T]) -> T:
     """No body at all counts as `{}`, so that `curl -X POST` is enough where all is optional."""
     body = body.removeprefix(codecs.BOM_UTF8)
     try:
-        value = msgspec.json.decode(body.strip() or b"{}", type=shape)
-        has_nul = b"\\u0000" in body and _has_nul(msgspec.to_builtins(value))
+        with computing(is_long=len(body) > LARGE_BODY_BYTES):
+            value = msgspec.json.decode(body.strip() or b"{}", type=shape)
     except msgspec.ValidationError as error:
         raise InvalidPayload(f"The body is not what this endpoint takes: {error}.") from None
     except msgspec.DecodeError as error:
@@ -62,14 +65,6 @@ def decode_json(body: bytes, shape: type[T]) -> T:
         raise InvalidPayload("The body is not valid UTF-8. Send JSON in UTF-8.") from None
     except RecursionError:
         raise InvalidPayload("The body's JSON is nested too deeply. Flatten it.") from None
-    if has_nul:
+    if rb"\u0000" in body.replace(rb"\\", b""):  # an escaped backslash starts no escape
         raise InvalidPayload("The body contains NUL (\\u0000), which cannot be stored. Remove it.")
     return value
-
-
-def _has_nul(value: Any) -> bool:
-    if isinstance(value, dict):
-        return any(map(_has_nul, (*value, *value.values())))
-    if isinstance(value, list | tuple):
-        return any(map(_has_nul, value))
-    return isinstance(value, str) and "\0" in value

@@ -115,7 +115,9 @@ class Connection:
 
     def drop(self) -> None:
         self.is_dropped = True
-        gevent.get_hub().loop.run_callback(self._interrupt)
+        # Not a callback, which in a flood would queue behind every connection still to be started.
+        timer = gevent.get_hub().loop.timer(0)
+        timer.start(self._interrupt, timer)
 
     def stop_reading(self) -> None:
         """A request that has already arrived is still served."""
@@ -134,6 +136,7 @@ class Connection:
             self._greenlet = None
             self._room.leave(self)
 
-    def _interrupt(self) -> None:
+    def _interrupt(self, timer: Any) -> None:
+        timer.close()
         if self._greenlet is not None:
             self._greenlet.throw(Dropped())
