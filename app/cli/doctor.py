@@ -11,6 +11,7 @@ import click
 import urllib3
 from sqlalchemy import text
 
+from ..actions import archive_checks
 from ..core.errors import Refusal, SetupError
 from ..infra import storage
 from ..infra.database import database
@@ -115,6 +116,9 @@ def _postgres() -> Iterator[Finding]:
             f"One instance may use {needed} connections, and Postgres allows "
             f"{server['max_connections']}. Lower RELAY_CONNECTIONS, or use PgBouncer.",
         )
+    if not is_behind:
+        for is_ok, found in archive_checks.diagnose():
+            yield Finding("ok" if is_ok else "problem", found)
 
 
 def _storage() -> Finding:

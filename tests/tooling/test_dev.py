@@ -10,6 +10,7 @@ import pytest
 
 from app.cli.local.postgres import LocalPostgres
 from app.cli.local.redis import LocalRedis
+from benchmarks.rig.callers import Caller, ok
 from tests.tooling.dev_run import DevRun
 from tests.tooling.processes import CHECKOUT, survivors
 
@@ -40,6 +41,15 @@ def test_the_printed_curl_line_sends_a_message(running):
 
     assert sent["body"] == "Hello from curl"
     assert running.history()[-1]["id"] == sent["id"]
+
+
+def test_the_demo_is_open_and_may_have_a_webhook_on_this_machine(running):
+    backend = Caller(running.origin, (running.data_dir / "demo-api-key").read_text().strip())
+
+    webhook = ok(backend.post("/webhooks", {"url": running.origin, "types": ["user:deleted"]}))
+
+    ok(backend.delete(f"/webhooks/{webhook['id']}"))
+    assert ok(backend.get("/tenants/demo"))["directory"] == "open"
 
 
 def test_two_people_get_a_sign_in_link_each(running):
