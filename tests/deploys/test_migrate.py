@@ -5,6 +5,7 @@ from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
+from psycopg2.errors import LockNotAvailable
 
 from app.core.errors import SetupError
 from app.models.schema import migrate, revisions
@@ -161,6 +162,24 @@ def test_a_migration_that_is_killed_while_it_builds_an_index_is_finished_by_the_
     assert migration.wait() == 0
     [(index, is_valid)] = current.sql(INDEX, "messages_later")
     assert (is_valid, index == half_built) == (True, build_goes_on)
+
+
+def test_a_half_built_index_is_not_kept_whatever_its_name(empty):
+    migrate(empty.database_url, "0011")
+    with closing(empty.connect()) as writer, closing(empty.connect()) as builder:
+        writer.cursor().execute("LOCK mentions IN ROW EXCLUSIVE MODE")
+        builder.autocommit = True
+        builder.cursor().execute("SET lock_timeout = 50")
+        with pytest.raises(LockNotAvailable):  # 0012 composes this name, so it is not in its source
+            builder.cursor().execute(
+                "CREATE INDEX CONCURRENTLY mentions_by_member_new ON mentions (user_id)"
+            )
+    invalid = "SELECT FROM pg_index WHERE NOT indisvalid"
+    assert empty.sql(invalid)
+
+    migrate(empty.database_url)
+
+    assert not empty.sql(invalid)
 
 
 def test_each_revision_that_leaves_its_transaction_can_be_repeated(empty):

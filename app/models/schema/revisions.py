@@ -28,8 +28,8 @@ _LANDMARKS = {
 _CURRENT = text(f"SELECT version_num FROM {VERSION_TABLE}")  # noqa: S608
 _EXISTS = text("SELECT to_regclass(:name) IS NOT NULL")
 _INVALID_INDEXES = text("""
-    SELECT relname FROM pg_index JOIN pg_class ON oid = indexrelid
-    WHERE NOT indisvalid AND pg_table_is_visible(oid)
+    SELECT CAST(CAST(indexrelid AS regclass) AS text) FROM pg_index
+    WHERE NOT indisvalid AND indrelid = ANY(CAST(:tables AS regclass[]))
 """)
 # Postgres makes an autovacuum give way to whoever has waited a second for it.
 _OUTWAIT_VACUUM = "SET LOCAL lock_timeout = '1500ms'; LOCK {tables} IN SHARE UPDATE EXCLUSIVE MODE"
@@ -62,29 +62,34 @@ def pending(connection: Connection, target: str) -> list[Script]:
 
 
 def apply(connection: Connection, script: Script) -> None:
-    if script.down_revision:  # before the first, a table with one of our names is not ours
-        words = set(re.findall(r"\w+", Path(script.path).read_text(encoding="utf-8")))
-        _wait_for_maintenance(connection, words & all_tables().tables.keys())
-        _drop_half_built(connection, words)
+    # Before the first revision, a table with one of our names is not ours.
+    if script.down_revision and (tables := _tables_named(connection, script)):
+        _wait_for_maintenance(connection, tables)
+        _drop_half_built(connection, tables)
     command.upgrade(_config(connection), script.revision)
 
 
-def _wait_for_maintenance(connection: Connection, names: set[str]) -> None:
+def _tables_named(connection: Connection, script: Script) -> list[str]:
+    words = set(re.findall(r"\w+", Path(script.path).read_text(encoding="utf-8")))
+    with connection.begin():
+        return [name for name in all_tables().tables if name in words and _exists(connection, name)]
+
+
+def _wait_for_maintenance(connection: Connection, tables: list[str]) -> None:
     """Waits for a vacuum, or an index that a killed migration is still building.
 
     No request queues behind this kind of lock, so it may wait longer than the revision itself.
     """
     with connection.begin():
-        if tables := [name for name in sorted(names) if _exists(connection, name)]:
-            connection.exec_driver_sql(_OUTWAIT_VACUUM.format(tables=", ".join(tables)))
+        connection.exec_driver_sql(_OUTWAIT_VACUUM.format(tables=", ".join(tables)))
 
 
-def _drop_half_built(connection: Connection, names: set[str]) -> None:
+def _drop_half_built(connection: Connection, tables: list[str]) -> None:
     """A concurrent build that fails leaves an invalid index, which IF NOT EXISTS would accept."""
     connection.execution_options(isolation_level="AUTOCOMMIT")
     with connection.begin():
-        for index in names.intersection(connection.scalars(_INVALID_INDEXES)):
-            connection.exec_driver_sql(f'DROP INDEX CONCURRENTLY "{index}"')
+        for index in connection.scalars(_INVALID_INDEXES, {"tables": tables}).all():
+            connection.exec_driver_sql(f"DROP INDEX CONCURRENTLY {index}")
     connection.execution_options(isolation_level="READ COMMITTED")
 
 
