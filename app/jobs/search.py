@@ -19,7 +19,7 @@ _BATCH_SIZE = 500
 _BATCH_BYTES = 64 * 1024
 
 _NEWEST = text("SELECT id FROM search_backlog ORDER BY id DESC LIMIT 1")
-# Only the primary key gives the inner order, so no other index is chosen for a new table.
+# The inner LIMIT keeps it a probe for each message, whatever the planner believes.
 _TAKE = text("""
     WITH held AS (
         SELECT ctid AS place, tenant_id, id FROM search_backlog
@@ -28,7 +28,7 @@ _TAKE = text("""
         SELECT held.*, m.*, sum(octet_length(body)) OVER (ORDER BY id DESC) AS bytes
         FROM held LEFT JOIN LATERAL (
             SELECT conversation_id, sender_id, body FROM messages
-            WHERE tenant_id = held.tenant_id AND id BETWEEN held.id AND held.id ORDER BY id LIMIT 1
+            WHERE tenant_id = held.tenant_id AND id = held.id LIMIT 1
         ) m ON true
     ), batch AS (
         SELECT * FROM weighed WHERE coalesce(bytes, 0) <= :bytes

@@ -3,7 +3,7 @@ from datetime import datetime
 from sqlalchemy import CheckConstraint, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import Id, Key, Model, Now, TenantKey
+from .base import Id, Key, Model, Now, TenantKey, lookup
 
 
 class ConversationRow(Model):
@@ -26,9 +26,7 @@ class ConversationRow(Model):
             unique=True,
             postgresql_where=text("low_user_id IS NOT NULL"),
         ),
-        Index(
-            "conversations_to_purge", "deleted_at", postgresql_where=text("deleted_at IS NOT NULL")
-        ),
+        lookup("conversations_to_purge", "deleted_at"),
     )
 
     tenant_id: Mapped[TenantKey]

@@ -38,10 +38,18 @@ _EVERYONES = text(f"""
 # A union of index ranges: an OR would read the whole log for a quiet user.
 _ONE_USERS = text(f"""
     SELECT {_COLUMNS} FROM (
-        (SELECT theirs.id FROM conversation_members m, LATERAL (
+        (SELECT theirs.id FROM (
+            -- The page can come only from the conversations whose next events are the earliest.
+            SELECT conversation_id, joined_event_id FROM conversation_members m, LATERAL (
+                SELECT id FROM relay_events_after(
+                    :tenant, m.conversation_id, :after, m.joined_event_id)
+                ORDER BY conversation_id, id LIMIT 1
+            ) earliest WHERE tenant_id = :tenant AND user_id = :user
+            ORDER BY earliest.id LIMIT :limit
+         ) m, LATERAL (
             SELECT id FROM relay_events_after(:tenant, m.conversation_id, :after, m.joined_event_id)
             ORDER BY conversation_id, id LIMIT :limit
-         ) theirs WHERE m.tenant_id = :tenant AND m.user_id = :user)
+         ) theirs)
         UNION ALL
         (SELECT id FROM events WHERE tenant_id = :tenant AND to_user = :user AND id > :after
          ORDER BY id LIMIT :limit)

@@ -66,11 +66,9 @@ _LOOK_UP = text(f"""
     ) found
     WHERE id < :before ORDER BY id DESC LIMIT :limit
 """)  # noqa: S608
-# Only the primary key gives the inner order, so no other index is chosen for a new tenant.
 _MESSAGES = text("""
     SELECT relay_message_json(m) FROM unnest(CAST(:ids AS uuid[])) AS found (id), LATERAL (
-        SELECT * FROM messages
-        WHERE tenant_id = :tenant AND id BETWEEN found.id AND found.id ORDER BY id LIMIT 1
+        SELECT * FROM messages WHERE tenant_id = :tenant AND id = found.id LIMIT 1
     ) m ORDER BY found.id DESC
 """)
 

@@ -5,10 +5,11 @@ from alembic import op
 revision = "0012"
 down_revision = "0011"
 
-_MADE_PARTIAL = {
+_LOOKUPS = {
     "attachments_by_conversation": ("attachments", "conversation_id"),
     "attachments_by_message": ("attachments", "message_id"),
     "attachments_by_uploader": ("attachments", "uploader_id"),
+    "conversations_to_purge": ("conversations", "deleted_at"),
     "credentials_by_user": ("credentials", "user_id"),
     "mentions_by_member": ("mentions", "user_id", "conversation_id", "message_id"),
     "reactions_by_user": ("reactions", "user_id", "message_id"),
@@ -17,7 +18,7 @@ _MADE_PARTIAL = {
 
 def upgrade() -> None:
     with op.get_context().autocommit_block():
-        for name, (table, *columns) in _MADE_PARTIAL.items():
+        for name, (table, *columns) in _LOOKUPS.items():
             op.execute(f"""
                 CREATE INDEX CONCURRENTLY IF NOT EXISTS {name}_new
                     ON {table} (tenant_id, {", ".join(columns)}) WHERE {columns[0]} IS NOT NULL

@@ -3,7 +3,7 @@
 
 -- The newest event, which always exists: a tenant starts with one.
 CREATE OR REPLACE FUNCTION relay_head(tenant uuid) RETURNS uuid
-LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
+LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (SELECT id FROM events WHERE tenant_id = tenant ORDER BY id DESC LIMIT 1);
 END $$;

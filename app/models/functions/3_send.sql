@@ -2,7 +2,7 @@
 -- Python has validated them: this checks only what can race. A refusal is a status and not an
 -- exception, so that it cannot undo its neighbours.
 --
--- Plans are cached for the connection's life, and one made while a table was empty would scan it.
+-- It repeats two of Relay's planner settings for those who call it directly, as benchmarks do.
 CREATE OR REPLACE FUNCTION relay_send(tenant uuid, candidate uuid, batch json) RETURNS json
 LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE

@@ -43,8 +43,10 @@ BEGIN
                 -- Stamping holds the tenant's lock, so a long way is gone in steps: the caller
                 -- asks again until the mark has arrived.
                 passed := ARRAY(
-                    SELECT id FROM relay_messages_between(tenant, conversation, mark, item.message_id)
-                    ORDER BY conversation_id, id LIMIT longest_step);
+                    SELECT id FROM (
+                        SELECT id FROM relay_messages_between(tenant, conversation, mark, NULL)
+                        ORDER BY conversation_id, id LIMIT longest_step
+                    ) step WHERE id < item.message_id);
                 item.message_id := coalesce(passed[longest_step], item.message_id);
                 UPDATE messages SET read_at = marked_at
                 WHERE tenant_id = tenant AND id = ANY(passed || item.message_id)
