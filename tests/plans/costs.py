@@ -1,0 +1,193 @@
+"""Every operation, and the most rows that any one of its statements may read.
+
+In each row `s` is the scene. What a row does to prepare is held to the same limit.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from app.queries.search import STRETCH
+from benchmarks.rig.callers import Caller, http
+from tests.files.uploading import fetch, upload
+from tests.plans.scene import SIZE, word
+
+# Enough for a page of 20, and far less than the tenant has of anything.
+FEW = 500
+# For a statement that takes a batch of them at once. It is still less than the tenant has.
+BATCH = 2500
+SEARCH = STRETCH + FEW
+
+
+class Cost(NamedTuple):
+    operation: str
+    case: str
+    request: Callable
+    rows: int = FEW
+    # Where it is more while the tables have no statistics at all.
+    rows_unanalysed: int = 0
+
+
+def per_item(rows):
+    """For a job that has to look at each of the caller's conversations, or a group's members."""
+    return rows * SIZE + FEW
+
+
+def page(caller, path, **query):
+    return caller.get(path, params={"limit": 20, **query})
+
+
+def poll(caller, **query):
+    return caller.get("/events", params={"wait": 0, **query})
+
+
+BUSY, QUIET, ALL = (f"/conversations/{slug}" for slug in ("busy", "quiet", "all"))
+
+# fmt: off
+COSTS = [
+    # First, while all that there is has been read.
+    Cost("getMe", "in a few", lambda s: s.bo.get("/me")),
+    Cost("getMe", "in thousands", lambda s: s.ada.get("/me"), per_item(2)),
+    Cost("getMe", "operator", lambda s: s.operator.get("/me")),
+    Cost("getMe", "new token", lambda s: s.backend.user("bo").get("/me")),
+    Cost("getMe", "new key", lambda s: Caller(s.url, s.new_key()["token"]).get("/me")),
+    Cost("getMe", "integrator's token", lambda s: s.from_integrator().get("/me")),
+    Cost("getMe", "provider's token", lambda s: s.from_provider().get("/me")),
+    Cost("getInbox", "in a few", lambda s: page(s.bo, "/conversations")),
+    Cost("getInbox", "in thousands", lambda s: page(s.ada, "/conversations"), per_item(2)),
+    Cost("getInbox", "backend", lambda s: page(s.backend, "/conversations")),
+    Cost("getInbox", "operator", lambda s: page(s.operator, "/conversations")),
+    Cost("getConversation", "busy", lambda s: s.ada.get(BUSY)),
+    Cost("getConversation", "large", lambda s: s.ada.get(ALL)),
+    Cost("getConversation", "direct", lambda s: s.ada.get("/conversations/@bo")),
+    Cost("getConversation", "by id", lambda s: s.backend.get(f"/conversations/{s.id(1, 1)}")),
+
+    Cost("getHistory", "quiet", lambda s: page(s.ada, f"{QUIET}/messages")),
+    Cost("getHistory", "newest", lambda s: page(s.ada, f"{BUSY}/messages")),
+    Cost("getHistory", "before", lambda s: page(s.ada, f"{BUSY}/messages", before=s.id(3, 5))),
+    Cost("getHistory", "after", lambda s: page(s.ada, f"{BUSY}/messages", after=s.id(3, s.size))),
+    Cost("getHistory", "around", lambda s: page(s.ada, f"{BUSY}/messages", around=s.middle)),
+    Cost("getMessage", "", lambda s: s.ada.get(f"/messages/{s.middle}")),
+    Cost("getReplies", "long", lambda s: page(s.ada, f"/messages/{s.root}/replies")),
+    Cost("getReplies", "none", lambda s: page(s.ada, f"/messages/{s.id(2, 1)}/replies")),
+    Cost("searchMessages", "common", lambda s: page(s.bo, "/search", q="lunch"), SEARCH),
+    # With no statistics, Postgres meets the word's entries with all the tenant's in another index.
+    Cost("searchMessages", "rare", lambda s: page(s.backend, "/search", q="part2"), SEARCH,
+         rows_unanalysed=per_item(4)),
+    Cost("searchMessages", "in thousands", lambda s: page(s.ada, "/search", q="part2", sender="bo"),
+         SEARCH),
+
+    Cost("sendMessage", "plain", lambda s: s.ada.send("all", "Lunch?")),
+    Cost("sendMessage", "mentions", lambda s: s.ada.send("all", "@bo @u5 @nobody")),
+    Cost("sendMessage", "direct", lambda s: s.ada.send("@bo", "Lunch?")),
+    Cost("sendMessage", "first direct", lambda s: s.ada.send(f"@{s.new_member('busy')}", "Hi")),
+    Cost("sendMessage", "reply with a file", lambda s: s.send_rich()),
+    Cost("sendMessage", "retry", lambda s: [s.ada.send("busy", "Hi", "k") for _ in range(2)][1]),
+    Cost("editMessage", "", lambda s: s.ada.patch(
+        f"/messages/{s.middle}", {"body": f"@bo {word()}", "metadata": {"a": word()}})),
+    Cost("deleteMessage", "", lambda s: s.ada.delete(f"/messages/{s.new_reply()['id']}")),
+    Cost("addReaction", "", lambda s: s.bo.put(f"/messages/{s.middle}/reactions/👍")),
+    Cost("removeReaction", "", lambda s: s.ada.delete(s.new_reaction())),
+    Cost("markRead", "large", lambda s: s.ada.put(
+        f"{ALL}/read", {"messageId": s.bo.say("all", "Hi")["id"]})),
+    Cost("markRead", "direct", lambda s: s.ada.put(
+        "/conversations/@bo/read", {"messageId": s.bo.say("@ada", "Hi")["id"]})),
+    Cost("announceTyping", "", lambda s: s.ada.post(f"{ALL}/typing")),
+    Cost("uploadAttachment", "", lambda s: upload(s.ada, to="busy", key=word())),
+    Cost("getAttachment", "", lambda s: fetch(s.ada, s.new_message()["attachments"][0])),
+
+    Cost("createTicket", "", lambda s: s.ada.post("/tickets")),
+    Cost("pollEvents", "in a few", lambda s: poll(s.bo, after=s.missed())),
+    Cost("pollEvents", "in thousands", lambda s: poll(s.ada, after=s.missed()), per_item(2)),
+    Cost("pollEvents", "far behind", lambda s: poll(s.ada, after=s.id(2, 1)), per_item(4)),
+    Cost("pollEvents", "operator", lambda s: poll(s.operator)),
+    Cost("streamEvents", "", lambda s: s.stream(s.backend.user(s.new_member("busy")))),
+
+    Cost("createConversation", "user", lambda s: s.ada.post(
+        "/conversations", {"slug": word(), "memberIds": ["bo", "u5"]}, key=word())),
+    Cost("createConversation", "backend", lambda s: s.backend.post(
+        "/conversations", {"kind": "direct", "memberIds": ["ada", word()]}, key=word())),
+    Cost("createConversation", "large", lambda s: s.backend.post(
+        "/conversations", {"memberIds": [f"u{n}" for n in range(5, s.batch)]}), BATCH),
+    Cost("changeConversation", "", lambda s: s.ada.patch(ALL, {"title": word(), "ownerId": "ada"})),
+    Cost("deleteConversation", "", lambda s: s.ada.delete(f"/conversations/{s.new_group()}")),
+    Cost("deleteConversation", "long", lambda s: s.ada.delete(
+        f"/conversations/{s.new_group(s.batch)}"), BATCH),
+    Cost("listMembers", "small", lambda s: page(s.ada, f"{QUIET}/members")),
+    Cost("listMembers", "large", lambda s: page(s.ada, f"{ALL}/members"), per_item(2)),
+    Cost("addMember", "small", lambda s: s.backend.put(f"{BUSY}/members/{word()}")),
+    Cost("addMember", "large", lambda s: s.backend.put(f"{ALL}/members/{word()}"), per_item(1)),
+    Cost("addMember", "again", lambda s: s.ada.put(f"{ALL}/members/ada")),
+    Cost("removeMember", "large", lambda s: s.ada.delete(f"{ALL}/members/u{s.size - 1}")),
+    Cost("removeMember", "owner", lambda s: s.ada.delete(
+        f"/conversations/{s.new_group()}/members/ada")),
+
+    Cost("listUsers", "open", lambda s: page(s.ada, "/users")),
+    Cost("listUsers", "backend", lambda s: page(s.backend, "/users")),
+    Cost("listUsers", "by name", lambda s: page(s.bo, "/users", q="nobody"), per_item(1)),
+    Cost("listUsers", "closed", lambda s: s.while_closed(
+        lambda: page(s.backend.user(s.new_member("busy")), "/users"))),
+    Cost("getUser", "open", lambda s: s.ada.get("/users/bo")),
+    Cost("getUser", "closed", lambda s: s.while_closed(lambda: s.bo.get("/users/ada"))),
+    Cost("getRoster", "", lambda s: page(s.bo, "/presence")),
+    Cost("getRoster", "online", lambda s: page(s.bo, "/presence", online="true")),
+    Cost("getRoster", "named", lambda s: page(s.ada, "/presence", userId=["bo", "u5"])),
+    Cost("putUser", "", lambda s: s.backend.put("/users/ada", {"name": word()})),
+    Cost("putUser", "disabled", lambda s: s.backend.put(f"/users/{word()}", {"disabled": True})),
+    Cost("createToken", "", lambda s: s.backend.post(f"/users/{word()}/tokens")),
+    Cost("createSignInLink", "", lambda s: s.backend.post("/users/bo/sign-in-links")),
+
+    Cost("createKey", "", lambda s: s.backend.post("/keys", {"name": "CI"}, key=word())),
+    Cost("listKeys", "", lambda s: page(s.backend, "/keys")),
+    Cost("revokeKey", "", lambda s: s.backend.delete(f"/keys/{s.new_key()['id']}")),
+    Cost("rotateSigningSecret", "", lambda s: s.backend.post(
+        "/signing-secrets", {"overlapSeconds": 600})),
+    Cost("listSigningSecrets", "", lambda s: s.backend.get("/signing-secrets")),
+    Cost("putJwks", "", lambda s: s.put_jwks()),
+    Cost("getJwks", "", lambda s: s.backend.get("/jwks")),
+    Cost("deleteJwks", "", lambda s: s.backend.delete("/jwks")),
+    Cost("createHook", "", lambda s: s.ada.post(f"{BUSY}/hooks", {"name": "CI"}, key=word())),
+    Cost("listHooks", "", lambda s: page(s.ada, f"{BUSY}/hooks")),
+    Cost("deleteHook", "", lambda s: s.ada.delete(f"{BUSY}/hooks/{s.new_hook()['id']}")),
+    Cost("createWebhook", "", lambda s: s.backend.post("/webhooks", {"url": s.receiver.url})),
+    Cost("listWebhooks", "", lambda s: page(s.backend, "/webhooks")),
+    Cost("getWebhook", "", lambda s: s.backend.get(f"/webhooks/{s.new_webhook()}")),
+    Cost("changeWebhook", "", lambda s: s.backend.patch(
+        f"/webhooks/{s.new_webhook()}", {"disabled": True})),
+    Cost("replayWebhook", "", lambda s: s.backend.post(
+        f"/webhooks/{s.new_webhook()}/replay", {"after": s.missed()})),
+    Cost("deleteWebhook", "", lambda s: s.backend.delete(f"/webhooks/{s.new_webhook()}")),
+
+    Cost("createTenant", "", lambda s: s.admin.post("/tenants", {"slug": word()}, key=word())),
+    Cost("listTenants", "", lambda s: page(s.admin, "/tenants")),
+    Cost("getTenant", "", lambda s: s.backend.get(f"/tenants/{s.backend.slug}")),
+    Cost("changeTenant", "", lambda s: s.backend.patch(
+        f"/tenants/{s.backend.slug}", {"unreadAfterSeconds": 60})),
+    Cost("deleteTenant", "", lambda s: s.admin.delete(f"/tenants/{s.new_tenant()}")),
+    Cost("createOperatorToken", "", lambda s: s.admin.post("/operators/ops/tokens")),
+    Cost("createOperatorSignInLink", "", lambda s: s.admin.post("/operators/ops/sign-in-links")),
+    Cost("listOperators", "", lambda s: page(s.admin, "/operators")),
+    Cost("revokeOperator", "", lambda s: s.admin.delete(f"/operators/{s.new_operator()}")),
+
+    # These are outside /v1.
+    Cost("", "incoming hook", lambda s: http.post(s.new_hook()["url"], json={"text": "Built"})),
+    Cost("", "browser", lambda s: s.sign_in_and_out()),
+
+    Cost("eraseUser", "", lambda s: s.erase(s.new_speaker()), BATCH),
+]
+# fmt: on
+
+# What a process does by itself, each known by a pattern for one of its statements.
+LOOPS = {
+    "comparing heads": r"relay_head\w*\(id\) AS head FROM tenants",
+    "repairing a gap": r"SELECT e.created_at.* FROM events",
+    "checking access": r"FROM credentials c WHERE c.id = held.id",
+    "finding webhooks that are behind": r"FROM webhooks w JOIN tenants",
+    "delivering to a webhook": r"is_wanted",
+    "logging unread notices": r"INSERT INTO events .*message:unread",
+    "indexing for search": r"INSERT INTO search_entries",
+    "finishing deletions": r"FROM conversations .*deleted_at IS NOT NULL",
+    "dropping old idempotency keys": r"DELETE FROM idempotency_keys .*SKIP LOCKED",
+    "dropping expired credentials": r"DELETE FROM credentials .*SKIP LOCKED",
+    "deleting files": r"DELETE FROM attachments",
+    "running schedules": r"retained_at",
+}
