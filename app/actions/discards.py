@@ -49,16 +49,13 @@ DUE_TENANTS = (
 )
 
 
-def discard(change: Change, which: ColumnElement[bool], limit: int | None = None) -> int:
-    """Takes a condition such as `AttachmentRow.uploader_id == id`, and says how many it hid."""
-    of_tenant = AttachmentRow.tenant_id == change.tenant_id
-    chosen = select(_PLACE).where(of_tenant, ~AttachmentRow.is_discarded, which)
-    return _hide(change, _is_in(chosen.limit(limit)))
+def discard(change: Change, ids: Collection[str]) -> int:
+    """Says how many it hid."""
+    return _hide(change, "id", ids)
 
 
 def discard_of_messages(change: Change, message_ids: Collection[str]) -> int:
-    chosen = text(rows_among("attachments", "message_id"))
-    return _hide(change, chosen.bindparams(**among(change.tenant_id, message_ids)))
+    return _hide(change, "message_id", message_ids)
 
 
 def delete_files(tenant_id: str) -> Iterator[None]:
@@ -98,19 +95,23 @@ def delete_files(tenant_id: str) -> Iterator[None]:
         raise StorageFailed("The file {} cannot be deleted yet: {}".format(*failure))
 
 
-def _hide(change: Change, which: ColumnElement[bool] | TextClause) -> int:
+def _hide(change: Change, column: str, ids: Collection[str]) -> int:
     # One that is still being written keeps its date, or its file could arrive after its row went.
     due = case((AttachmentRow.is_stored, func.now()), else_=AttachmentRow.delete_at)
     return change.connection.execute(
         update(AttachmentRow)
-        .where(which, ~AttachmentRow.is_discarded)
+        .where(_having(change.tenant_id, column, ids), ~AttachmentRow.is_discarded)
         .values(is_discarded=True, name="", delete_at=due)
     ).rowcount
 
 
 def _unlocked(tenant_id: str, ids: Collection[str]) -> ColumnElement[bool]:
-    chosen = select(_PLACE).where(AttachmentRow.tenant_id == tenant_id, AttachmentRow.id.in_(ids))
+    chosen = select(_PLACE).select_from(AttachmentRow).where(_having(tenant_id, "id", ids))
     return _is_in(chosen.with_for_update(skip_locked=True))
+
+
+def _having(tenant_id: str, column: str, ids: Collection[str]) -> TextClause:
+    return text(rows_among("attachments", column)).bindparams(**among(tenant_id, ids))
 
 
 def _is_in(places: Select[Any]) -> ColumnElement[bool]:

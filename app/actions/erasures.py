@@ -20,7 +20,7 @@ from ..models.members import MemberRow
 from ..models.messages import MessageRow
 from ..models.reactions import ReactionRow
 from ..models.users import UserRow
-from ..queries import tenants, users
+from ..queries import attachments, tenants, users
 from . import departures
 from .log import Change, changing
 
@@ -57,6 +57,23 @@ def holdings(actor: BackendActor, user_id: str) -> dict[str, int]:
             ).scalar_one()
             for column in (MessageRow.sender_id, ReactionRow.user_id, AttachmentRow.uploader_id)
         }
+
+
+def check_files_are_gone(actor: BackendActor, user_id: str) -> None:
+    """After a scrub, which does not wait for a file that it had to put off."""
+    erased = select(UserRow.id).filter_by(
+        tenant_id=actor.tenant_id, erased_id_hash=hash_erased_id(user_id)
+    )
+    theirs = select(AttachmentRow.id).filter_by(
+        tenant_id=actor.tenant_id, uploader_id=erased.scalar_subquery()
+    )
+    with database.connect() as connection:
+        left = connection.scalar(theirs.where(AttachmentRow.delete_at > func.now()).limit(1))
+    if left:
+        raise Unavailable(
+            f"The user is erased but for files such as {attachments.key(actor.tenant_id, left)}, "
+            "which cannot be deleted yet. A running server keeps trying, and logs the cause."
+        )
 
 
 def _hide(change: Change, id_: str, user_id: str) -> None:

@@ -10,7 +10,7 @@ from itertools import islice
 
 from sqlalchemy import ColumnElement, delete, func, select, text
 
-from ..core.errors import StorageFailed, Unavailable
+from ..core.errors import Refusal, StorageFailed, Unavailable
 from ..core.names import LOWEST_ID
 from ..infra import presence_store, storage
 from ..infra.broker import broker
@@ -27,6 +27,7 @@ from .log import changing
 
 BATCH_SIZE = 1000
 _BATCHES_IN_A_REQUEST = 20
+_ATTACHMENTS_FOUND_AT_ONCE = 20_000
 _KEYS_OF_A_USER = ("chat:rate:", "chat:rate:feeds:", "presence:erased:")
 _TABLES_OF_FILES = (AttachmentRow.__tablename__, SegmentRow.__tablename__)
 
@@ -47,7 +48,8 @@ _BLANK_EVENTS = text(
 
 
 def briefly(batches: Iterator[None]) -> None:
-    with suppress(Unavailable):
+    """For a request whose deletion has committed, and so must not be refused any more."""
+    with suppress(Refusal):
         for _ in islice(batches, _BATCHES_IN_A_REQUEST):
             pass
 
@@ -70,12 +72,16 @@ def conversation(tenant_id: str, conversation_id: str) -> Iterator[None]:
 
 def attachments(tenant_id: str, which: ColumnElement[bool]) -> Iterator[None]:
     """Discards them. The sweeper deletes their files, unless the caller does that first."""
-    count = BATCH_SIZE
-    while count == BATCH_SIZE:
-        with changing(tenant_id) as change:
-            records.plan_probes(change.connection)
-            count = discards.discard(change, which, BATCH_SIZE)
-        if count:
+    # Many at once, since each search has to pass over those that are discarded already.
+    kept = select(AttachmentRow.id).filter_by(tenant_id=tenant_id, is_discarded=False)
+    count = _ATTACHMENTS_FOUND_AT_ONCE
+    while count == _ATTACHMENTS_FOUND_AT_ONCE:
+        with database.connect("bulk") as connection:
+            ids = connection.scalars(kept.where(which).limit(_ATTACHMENTS_FOUND_AT_ONCE)).all()
+        count = len(ids)
+        for start in range(0, count, BATCH_SIZE):
+            with changing(tenant_id) as change:
+                discards.discard(change, ids[start : start + BATCH_SIZE])
             discards.wake.set()
             yield
 

@@ -77,7 +77,8 @@ def delete(user_id: str, slug: str, yes: bool, dry_run: bool) -> None:
             scrub.finish(lease, tally.add)
             scrub.clear_storage(lease)
             damaged = segments.known_damage(backend.tenant_id, segments.IS_STALE)
-    fail_if_any(slug, damaged, "The user is erased everywhere, unless these files still exist.")
+        fail_if_any(slug, damaged, "The user is erased, but these files cannot be rewritten.")
+        erasures.check_files_are_gone(backend, user_id)
     click.echo("Erased.", err=True)
 
 

@@ -159,7 +159,7 @@ def rows_among(table: str, column: str = "id") -> str:
     """SQL for the rows of `:tenant` whose `column` is in `:ids`, found by one probe for each.
 
     In a tenant that Postgres has not analysed, `= ANY(:ids)` may filter all of its rows instead.
-    It needs the tenant's lock: a row that another transaction is updating would be passed over.
+    A row that another transaction is updating is passed over, so most callers need the lock.
     """
     return f"""ctid = ANY(ARRAY(
         SELECT found.ctid FROM unnest(CAST(:ids AS uuid[])) AS wanted (id), LATERAL (

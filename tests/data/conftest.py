@@ -26,6 +26,10 @@ class Command:
         )
 
     @property
+    def stdout(self):
+        return self._stdout.read_text()
+
+    @property
     def stderr(self):
         return self._stderr.read_text()
 
@@ -37,7 +41,12 @@ class Command:
     def result(self):
         """What it prints, once it has succeeded."""
         assert self._end(signal.SIGCONT) == 0, self.stderr
-        return json.loads(self._stdout.read_text() or "null")
+        return json.loads(self.stdout or "null")
+
+    def partial_result(self):
+        """What it prints, once it has done all that it could and failed."""
+        self.refusal()
+        return json.loads(self.stdout)
 
     def refusal(self):
         assert self._end(signal.SIGCONT) == 1, self.stderr

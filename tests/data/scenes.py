@@ -1,9 +1,12 @@
 """A tenant that has some of everything, and ways to look at all of it."""
 
+import fcntl
 import gzip
 import json
+import os
 import subprocess
 import uuid
+from contextlib import contextmanager
 
 import pytest
 import redis
@@ -65,6 +68,24 @@ def archived(storage):
     return sorted(lines, key=lambda line: line["id"])
 
 
+def archive_folder(storage):
+    return storage.deployment.directory / "storage" / storage.prefix / "archive"
+
+
+@contextmanager
+def archive_writes_held(storage):
+    """Gives a way to wait for one. A write to a folder waits for the folder's lock."""
+    folder = archive_folder(storage)
+    folder.mkdir(parents=True, exist_ok=True)
+    being_written = "SELECT FROM segments WHERE tenant_id = %s AND state = 'loose'"
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield lambda: wait_for(lambda: storage.deployment.sql(being_written, storage.acme.id))
+    finally:
+        os.close(descriptor)
+
+
 def age(storage, days):
     """Makes all that the tenant has so far that much older."""
     for table, columns in (
@@ -95,6 +116,19 @@ def expire_leases(storage):
         " WHERE tenant_id = %s AND purpose NOT IN ('scrub', 'schedule')",
         storage.acme.id,
     )
+
+
+def schedule(storage, **settings):
+    """Returns once it has run."""
+    acme = storage.acme
+    assert ok(acme.patch(f"/tenants/{acme.slug}", settings)).items() >= settings.items()
+    has_run = "SELECT FROM tenants WHERE id = %s AND retained_at IS NOT NULL"
+    wait_for(lambda: storage.deployment.sql(has_run, acme.id), seconds=30)
+
+
+def wait_until_idle(storage):
+    leased = "SELECT FROM leases WHERE tenant_id = %s"
+    wait_for(lambda: not storage.deployment.sql(leased, storage.acme.id), seconds=40)
 
 
 def wait_until_scrubbed(storage):

@@ -9,6 +9,7 @@ from benchmarks.rig.callers import Caller, Tenant, ok
 from benchmarks.rig.waiting import wait_for
 from tests.data.scenes import (
     acting_as,
+    age,
     archived,
     everything_kept,
     expire_leases,
@@ -269,3 +270,54 @@ def test_a_deleted_tenant_leaves_nothing_even_if_it_was_being_archived(storage, 
     deleting.result()
     kept = everything_kept(storage)
     assert [id_ for id_ in ids if id_ in kept] == []
+
+
+@on_a_folder
+def test_a_burst_of_erasures_reads_the_log_once(storage, relay):
+    acme, users, length = storage.acme, [f"u{n}" for n in range(30)], 2000
+    acme.group("crowd", "ada", *users)
+    storage.deployment.flood(acme.id, "general", "ada", length)
+    cursor = acme.cursor()
+    for user in users:
+        ok(acme.put(f"/conversations/general/members/{user}"))
+    scrubbing = relay("restore", acme.slug, freeze_at="after commit")
+    assert scrubbing.freezes()
+    storage.deployment.sql(
+        "UPDATE leases SET expires_at = 'infinity' WHERE tenant_id = %s", acme.id
+    )
+    for user in users:
+        ok(acme.delete(f"/users/{user}"))
+
+    def events_read():
+        counting = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables WHERE relname = %s"
+        return storage.deployment.sql(counting, "events")[0][0]
+
+    before = events_read()
+    scrubbing.result()
+
+    wait_for(lambda: events_read() - before >= length)
+    assert events_read() - before < len(users) * length / 2  # the count has other tests' reads too
+    events = ok(acme.user("ada").get(f"/events?after={cursor}"))["events"]
+    added = [event["data"]["userId"] for event in events if event["type"] == "member:added"]
+    assert len({id_ for id_ in added if id_.startswith("deleted:")}) == len(users)
+
+
+@on_a_folder
+def test_an_erased_id_leaves_its_event_after_thirty_days(storage):
+    acme, ada = storage.acme, storage.acme.user("ada")
+    acme.group("crowd", "cy")
+    cursor = ada.cursor()
+    ok(acme.delete("/users/bo"))
+    age(storage, 2)
+    ok(acme.delete("/users/cy"))
+    age(storage, 29)
+
+    def told():
+        events = ok(ada.get(f"/events?after={cursor}"))["events"]
+        return [event["data"]["userId"] for event in events if event["type"] == "user:deleted"]
+
+    with storage.deployment.instance() as started:  # it looks at once, and then hourly
+        ada = ada.via(started.url)
+        wait_for(lambda: "bo" not in told())
+        long_ago, lately = told()
+    assert (long_ago.startswith("deleted:"), lately) == (True, "cy")
