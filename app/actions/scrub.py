@@ -29,6 +29,8 @@ from . import (
 from .leases import Lease
 
 _BATCH_SIZE = 500
+# Millions of reactions take longer to count than a request is given.
+_COUNT_SECONDS = 30
 
 _PENDING: Select[*tuple[Any, ...]] = (
     select(ErasureRow, UserRow.external_id.label("stand_in"), UserRow.erased_at)
@@ -50,6 +52,18 @@ _THEIR_REACTIONS = text("""
     ORDER BY message_id LIMIT :limit
 """)
 _FORGET_REACTIONS = text("DELETE FROM reactions WHERE ctid = ANY(CAST(:places AS tid[]))")
+# The counts leave out everyone who is being erased.
+_COUNTS = text("""
+    SELECT CAST(xmin AS text) AS version, CAST(relay_reaction_counts(m) AS text) AS counts
+    FROM messages m WHERE tenant_id = :tenant AND id = :id
+""")
+_SET_COUNTS = text("""
+    UPDATE messages SET reactions = CAST(:counts AS jsonb)
+    WHERE tenant_id = :tenant AND id = :id AND CAST(xmin AS text) = :version
+""")
+_FORGET_REACTIONS_TO_ONE = text(
+    "DELETE FROM reactions WHERE tenant_id = :tenant AND user_id = :user AND message_id = :id"
+)
 _FORGET_IDEMPOTENCY_KEYS = text("""
     DELETE FROM idempotency_keys WHERE ctid = ANY(ARRAY(
         SELECT ctid FROM idempotency_keys WHERE tenant_id = :tenant AND caller = :user
@@ -145,11 +159,23 @@ def _scrub_reactions(lease: Lease, erasure: Row[Any]) -> None:
                 return
             # Counting again reads all of a message's reactions.
             ids = sorted({row.message_id for row in theirs})
-            ids = lightweight(connection, lease.tenant_id, ids) or ids[:1]
-            places = [row.ctid for row in theirs if row.message_id <= ids[-1]]
-            connection.execute(_FORGET_REACTIONS, {"places": places})
-            records.recount_reactions(change, ids)
+            if light := lightweight(connection, lease.tenant_id, ids):
+                places = [row.ctid for row in theirs if row.message_id <= light[-1]]
+                connection.execute(_FORGET_REACTIONS, {"places": places})
+                records.recount_reactions(change, light)
+        if not light:
+            _scrub_popular_message(lease, erasure, ids[0])
         turns.pass_on()
+
+
+def _scrub_popular_message(lease: Lease, erasure: Row[Any], message_id: str) -> None:
+    """Counts outside the tenant's lock. If the message changes meanwhile, it changes nothing."""
+    scope = _theirs(erasure) | {"id": message_id}
+    with database.connect("bulk", deadline=_COUNT_SECONDS) as connection:
+        counted = connection.execute(_COUNTS, scope).first()
+    with lease.changing() as change:
+        if counted and change.connection.execute(_SET_COUNTS, scope | counted._asdict()).rowcount:
+            change.connection.execute(_FORGET_REACTIONS_TO_ONE, scope)
 
 
 def _forget_idempotency_keys(lease: Lease, erasure: Row[Any]) -> None:

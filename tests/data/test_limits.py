@@ -6,7 +6,15 @@ import pytest
 
 from benchmarks.rig.callers import ok
 from benchmarks.rig.waiting import wait_for
-from tests.data.scenes import acting_as, expire_leases, imported, on_a_folder, post, seen_by
+from tests.data.scenes import (
+    acting_as,
+    expire_leases,
+    imported,
+    on_a_folder,
+    post,
+    seen_by,
+    wait_until_scrubbed,
+)
 from tests.files.uploading import upload
 
 pytestmark = on_a_folder
@@ -23,7 +31,7 @@ def crowd_around(storage, message, reactors, id_length):
         SET session_replication_role = replica;  -- so that no foreign key is checked
         WITH crowd AS (
             INSERT INTO users (tenant_id, id, external_id)
-            SELECT %s, gen_random_uuid(), rpad(n::text, %s, '🦩') FROM generate_series(1, %s) AS n
+            SELECT %s, gen_random_uuid(), rpad(n::text, %s, '🦉') FROM generate_series(1, %s) AS n
             RETURNING tenant_id, id)
         INSERT INTO reactions SELECT tenant_id, %s, id, unnest(%s) FROM crowd;
         UPDATE messages m SET reactions = relay_reaction_counts(m) WHERE tenant_id = %s AND id = %s
@@ -44,7 +52,7 @@ def test_the_largest_message_comes_back_from_the_archive_and_from_an_export(
     acme, ada = storage.acme, storage.acme.user("ada")
     metadata = {"note": "x" * (4096 - len('{"note":""}'))}
     files = [ok(upload(ada, name="é" * 255))["id"] for _ in range(10)]
-    body = "@bo " + "🦩" * 3996
+    body = "@bo " + "🦉" * 3996
     message = post(ada, body=body, clientId="k" * 255, metadata=metadata, attachmentIds=files)
     crowd_around(storage, message, REACTORS, id_length=255)
     before = seen_by(acme.user("bo"))
@@ -78,9 +86,18 @@ def test_a_restore_that_is_killed_among_the_reactions_loses_none(storage, relay,
 
 
 @pytest.mark.parametrize("path", ["/users/ada", "/conversations/general"])
-def test_a_message_with_more_reactions_than_a_batch_is_deleted(storage, path):
-    acme = storage.acme
-    crowd_around(storage, acme.user("ada").say("general", "Popular"), max(REACTORS, 700), 5)
+def test_more_reactions_than_a_batch_are_counted_again_and_deleted(storage, path):
+    acme, ada, reactors = storage.acme, storage.acme.user("ada"), max(REACTORS, 700)
+    popular = ada.say("general", "Popular")
+    crowd_around(storage, popular, reactors, id_length=6)
+    for emoji in (EMOJI[0], "👍"):
+        ok(acme.user("bo").put(f"/messages/{popular['id']}/reactions/{emoji}"))
+
+    ok(acme.delete("/users/bo"))
+
+    wait_until_scrubbed(storage)
+    assert ada.messages("general")[0]["reactions"] == dict.fromkeys(EMOJI, reactors)
+    assert reaction_rows(storage, acme.id) == reactors * len(EMOJI)
 
     ok(acme.delete(path))
 
