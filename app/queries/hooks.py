@@ -5,6 +5,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, and_, any_, func,
 from sqlalchemy.orm import aliased
 
 from ..core.actors import TenantActor, UserActor
+from ..core.credentials import CredentialKind
 from ..core.errors import Forbidden, NotFound
 from ..core.hooks import Hook, HookPage
 from ..core.names import ConversationRef, as_uuid, quoted
@@ -68,13 +69,14 @@ def made_by(
     connection: Connection, tenant_id: str, creator_id: str
 ) -> Sequence[Row[*tuple[Any, ...]]]:
     """Each hook's `id`, `conversation_id` and `bot_id`."""
-    statement = select(
-        CredentialRow.id, CredentialRow.conversation_id, UserRow.external_id.label("bot_id")
-    ).where(
-        _is_bot_of(tenant_id, creator_id),
-        CredentialRow.tenant_id == tenant_id,
-        CredentialRow.user_id == UserRow.id,
-        CredentialRow.conversation_id.is_not(None),  # by `kind`, it could read every hook
+    # The OFFSET keeps it a probe for each bot, where a join might read all the tenant's hooks.
+    held = (
+        select(CredentialRow).filter_by(tenant_id=tenant_id, user_id=UserRow.id).offset(0).lateral()
+    )
+    statement = (
+        select(held.c.id, held.c.conversation_id, UserRow.external_id.label("bot_id"))
+        .join_from(UserRow, held, held.c.kind == CredentialKind.HOOK)
+        .where(_is_bot_of(tenant_id, creator_id))
     )
     return connection.execute(statement).all()
 

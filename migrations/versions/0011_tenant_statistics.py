@@ -27,3 +27,5 @@ def upgrade() -> None:
             ALTER TABLE {table}
                 ALTER tenant_id SET STATISTICS -1, ALTER tenant_id SET (n_distinct = 1)
         """)
+    # If one conversation had nearly every message, a quiet one would be sought in the whole tenant.
+    op.execute("ALTER TABLE messages ALTER conversation_id SET (n_distinct = 200)")

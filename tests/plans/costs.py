@@ -23,7 +23,7 @@ class Cost(NamedTuple):
     case: str
     request: Callable
     rows: int = FEW
-    # Where it is more while the tables have no statistics at all.
+    # Where it is more while the search index has no statistics at all.
     rows_unanalysed: int = 0
 
 

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.rig.callers import Tenant
 from benchmarks.rig.deployment import Deployment, deployed
 from benchmarks.rig.receiver import Receiver
+from benchmarks.rig.seeding import fill
 from benchmarks.rig.waiting import wait_for
 from tests.api.operations import OPERATIONS
 from tests.plans.costs import BATCH, COSTS, LOOPS
@@ -15,6 +17,17 @@ from tests.plans.reads import EXPLAINING, Log
 from tests.plans.scene import SIZE, Scene
 
 pytestmark = pytest.mark.timeout(300)
+
+# When the statistics were taken.
+STATISTICS = [
+    "never",
+    "empty",  # before the tables had rows
+    "chat",  # when all there was was another tenant's one long conversation
+    "others",  # when another tenant, as large as this one, was alone
+    "small",  # when this tenant and hundreds of others were tiny
+    "fresh",
+]
+BEFORE_ANY_SEARCH_ENTRY = ("never", "empty", "chat")
 
 _FROM_A_LOOP = re.compile("|".join(LOOPS.values()))
 
@@ -38,12 +51,8 @@ def test_every_operation_has_its_cost():
     assert {cost.operation for cost in COSTS} - {""} == OPERATIONS.keys()
 
 
-@pytest.mark.parametrize("analysed", ["never", "empty", "small", "others", "fresh"])
+@pytest.mark.parametrize("analysed", STATISTICS)
 def test_no_statement_reads_more_than_its_job_needs(deployment, stack, analysed):
-    """`analysed` is when the statistics were taken: never, while the tables were empty, while every
-    tenant was small, while only another tenant was there, or just now.
-    """
-
     def analyse_if(moment):
         if analysed == moment:
             deployment.sql("VACUUM ANALYZE")
@@ -51,6 +60,10 @@ def test_no_statement_reads_more_than_its_job_needs(deployment, stack, analysed)
     log = Log(stack.enter_context((deployment.postgres.directory / "postgres.log").open()))
     analyse_if("empty")
     receiver, web = stack.enter_context(Receiver()), stack.enter_context(deployment.instance())
+    if analysed == "chat":
+        talker = Tenant(web.url, deployment.admin_key)
+        talker.group("general", "ada")
+        fill(deployment, talker.id, SIZE)  # which ends by analysing
     if analysed == "others":
         Scene(deployment, web, receiver).grow(SIZE)
     analyse_if("others")
@@ -69,7 +82,7 @@ def test_no_statement_reads_more_than_its_job_needs(deployment, stack, analysed)
     excesses = []
     for cost in COSTS:
         perform(cost, scene)
-        limit = max(cost.rows, cost.rows_unanalysed if analysed in ("never", "empty") else 0)
+        limit = max(cost.rows, cost.rows_unanalysed if analysed in BEFORE_ANY_SEARCH_ENTRY else 0)
         excesses += over(limit, log.statements(), f"{cost.operation} {cost.case}")
     excesses += over(BATCH, run_every_loop(scene, web, log), "background")
 
