@@ -108,7 +108,7 @@ export class Api {
 
   /**
    * @param {string} conversation
-   * @param {{title?: string | null, ownerId?: string}} body
+   * @param {{title?: string | null, ownerId?: string | null}} body
    * @returns {Promise<Conversation>}
    */
   async updateConversation(conversation, body) {
