@@ -4,7 +4,7 @@ import hmac
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import timedelta
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Row, func, update
 
@@ -19,8 +19,8 @@ from ..core.actors import (
     UserKind,
 )
 from ..core.credentials import BEARER_KINDS, CredentialKind, signing_secret
-from ..core.errors import Forbidden, InvalidPayload, Unauthorized, Unavailable
-from ..core.names import OPERATOR_PREFIX, ConversationRef, check_own_user_id, is_storable, quoted
+from ..core.errors import Forbidden, InvalidPayload, Unauthorized, Unavailable, UnknownCredential
+from ..core.names import OPERATOR_PREFIX, check_own_user_id, is_storable, quoted
 from ..core.shapes import now
 from ..infra import key_sets
 from ..infra.callers import charge_verifying_to
@@ -40,7 +40,7 @@ class Presented(NamedTuple):
     """All that a request says about who is making it."""
 
     secret: str
-    is_ticket: bool = False
+    place: Literal["header", "ticket", "hook"] = "header"
     tenant: str | None = None  # Relay-Tenant
     user: str | None = None  # Relay-User
 
@@ -73,24 +73,12 @@ def subject(backend: BackendActor, user_id: str) -> UserActor:
         raise Forbidden(error.detail) from None
 
 
-def hook(secret: str) -> tuple[UserActor, ConversationRef] | None:
-    """Who an incoming hook posts as, and where."""
-    credential = unverified.credential(secret, [CredentialKind.HOOK])
-    if credential is None:
-        return None
-    charge_verifying_to(credential.tenant_id, credential.user_id)
-    with database.connect() as connection:
-        if not isinstance(bot := holders.of_credential(connection, credential), UserActor):
-            return None
-        if bot.creator_id:
-            holders.load(connection, bot.tenant_id, bot.creator_id, bot.grant)
-    _note_use(credential)
-    return bot, ConversationRef("id", credential.conversation_id)
-
-
 def _identify(presented: Presented) -> Actor:
     secret, admin_key = presented.secret, settings().admin_key
-    if not presented.is_ticket:
+    is_ticket = presented.place == "ticket"
+    if presented.place == "hook":
+        return _from_hook_secret(secret)
+    if not is_ticket:
         if admin_key and hmac.compare_digest(secret.encode(), admin_key.encode()):
             charge_verifying_to(None, "admin")
             return AdminActor()
@@ -98,20 +86,35 @@ def _identify(presented: Presented) -> Actor:
             return _from_stored_secret(secret)
     header, claims = tokens.peek(secret)
     if tokens.is_own(header):
-        return _from_own_token(secret, presented.is_ticket)
-    if presented.is_ticket:
+        return _from_own_token(secret, is_ticket)
+    if is_ticket:
         raise Unauthorized("This is not a ticket. Get one from POST /v1/tickets.")
     if str(header.get("alg")).startswith("HS"):
         return _from_integrator_token(secret, claims)
     return _from_provider_token(secret, header, claims, presented.tenant)
 
 
+def _from_hook_secret(secret: str) -> Actor:
+    credential = unverified.credential(secret, [CredentialKind.HOOK])
+    if credential is None:
+        raise UnknownCredential
+    bot = _holder_of(credential)
+    if isinstance(bot, UserActor) and bot.creator_id:
+        with database.connect() as connection:
+            holders.load(connection, bot.tenant_id, bot.creator_id, bot.grant)
+    return bot
+
+
 def _from_stored_secret(secret: str) -> Actor:
     credential = unverified.credential(secret, BEARER_KINDS)
     if credential is None:
-        raise Unauthorized("The key or token is unknown or revoked. Check that it is complete.")
+        raise UnknownCredential
     if credential.expires_at and credential.expires_at <= now():
         raise tokens.expired()
+    return _holder_of(credential)
+
+
+def _holder_of(credential: Row[Any]) -> Actor:
     charge_verifying_to(credential.tenant_id, credential.user_id or credential.operator_id)
     with database.connect() as connection:
         actor = holders.of_credential(connection, credential)

@@ -20,7 +20,8 @@ from ..models.users import UserRow
 
 
 def of_credential(connection: Connection, credential: Row[Any]) -> Actor:
-    grant = Grant(credential.id, credential.expires_at and credential.expires_at.timestamp())
+    expires_at = credential.expires_at and credential.expires_at.timestamp()
+    grant = Grant(credential.id, expires_at, credential.conversation_id)
     if credential.operator_id:
         return OperatorActor(operator_id=credential.operator_id, grant=grant)
     holder = load(connection, credential.tenant_id, credential.user_id, grant)

@@ -27,21 +27,22 @@ _CREDENTIALS = {
 
 def identify(request: Request, allowed: tuple[type[Actor], ...], *, takes_ticket: bool) -> Actor:
     presented = _presented(request, request.args.get("ticket") if takes_ticket else None)
-    digest = hashlib.sha256(msgspec.msgpack.encode(presented)).digest()  # small, and no secret
-    request.environ[_PRESENTED] = digest, presented
-    actor = access.recall(digest) or _verify(request, digest, presented)
-    admit(request, actor, is_feed=takes_ticket)
+    actor = admit(request, presented, is_feed=takes_ticket)
     if not isinstance(actor, allowed):
         raise _wrong_credential(actor, allowed)
     return actor
 
 
-def admit(request: Request, actor: Actor, *, is_feed: bool = False) -> None:
-    """Counts the request against its caller's and its tenant's shares."""
+def admit(request: Request, presented: Presented, *, is_feed: bool = False) -> Actor:
+    """Verifies a credential, and counts the request against its caller's and tenant's shares."""
+    digest = hashlib.sha256(msgspec.msgpack.encode(presented)).digest()  # small, and no secret
+    request.environ[_PRESENTED] = digest, presented
+    actor = access.recall(digest) or _verify(request, digest, presented)
     _work_for(actor)
     if isinstance(actor, TenantActor):
         request.environ["relay.tenant"] = actor.tenant_slug  # for the request log
     rate_limits.charge(actor, is_feed=is_feed)
+    return actor
 
 
 def confirm(request: Request) -> None:
@@ -51,17 +52,13 @@ def confirm(request: Request) -> None:
         _work_for(_verify(request, digest, presented))
 
 
-def count_failure(request: Request) -> None:
-    rate_limits.note_failure(request.remote_addr or "")
-
-
 @contextmanager
 def counting_failures(request: Request) -> Iterator[None]:
     """An expired token is not counted: its holder needs that answer to know to get another."""
     try:
         yield
     except Unauthorized:
-        count_failure(request)
+        rate_limits.note_failure(request.remote_addr or "")
         raise
 
 
@@ -80,7 +77,7 @@ def _work_for(actor: Actor) -> None:
 
 def _presented(request: Request, ticket: str | None) -> Presented:
     if ticket:  # it comes first, since a proxy may add an Authorization header of its own
-        return Presented(ticket, is_ticket=True)
+        return Presented(ticket, "ticket")
     scheme, _, secret = request.environ.get("HTTP_AUTHORIZATION", "").strip().partition(" ")
     if scheme.lower() != "bearer" or not secret.strip():
         raise Unauthorized("The request has no credential. Send `Authorization: Bearer …`.")

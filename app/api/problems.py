@@ -12,6 +12,7 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed
 from ..core.errors import Refusal
 from ..core.names import quoted
 from ..core.shapes import Reply
+from . import floods
 
 log = logging.getLogger("relay.api")
 
@@ -47,6 +48,7 @@ def _problem(status: int, code: str, detail: str) -> Response:
 
 
 def refused(refusal: Refusal) -> Response:
+    floods.pace(refusal)
     response = _problem(refusal.status, refusal.code, refusal.detail)
     if refusal.retry_after:
         response.headers["Retry-After"] = str(refusal.retry_after)

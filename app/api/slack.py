@@ -3,20 +3,23 @@
 import json
 from contextlib import suppress
 from io import BytesIO
-from typing import Any
+from typing import Any, cast
 from urllib.parse import parse_qs
 
 from flask import Blueprint, Response, request
 from werkzeug.exceptions import RequestEntityTooLarge
 from werkzeug.formparser import MultiPartParser
 
-from ..actions import authentication, messages
+from ..actions import messages
+from ..actions.authentication import Presented, authenticate
 from ..core import slack
-from ..core.errors import InvalidPayload, Refusal
+from ..core.actors import UserActor
+from ..core.errors import AccessEnded, InvalidPayload, Refusal, UnknownCredential
 from ..core.messages import Draft
+from ..core.names import ConversationRef
 from ..infra.event_loop import computing
-from . import bodies, parameters
-from .authentication import admit, count_failure, counting_failures
+from . import bodies, floods, parameters
+from .authentication import admit
 
 blueprint = Blueprint("slack", __name__)
 
@@ -31,13 +34,8 @@ _SLACK_ERRORS = {
 
 @blueprint.post("/hooks/<secret>", strict_slashes=False)
 def post_to_hook(secret: str) -> Response:
-    with counting_failures(request):
-        hook = authentication.hook(secret)
-    if hook is None:
-        count_failure(request)
-        return _plain(404, "no_service")
-    bot, conversation = hook
-    admit(request, bot)
+    presented = Presented(secret, "hook")
+    bot = cast(UserActor, admit(request, presented))
     raw = bodies.read(request)
     try:
         with computing(is_long=len(raw) > _SHORT_PAYLOAD_BYTES):
@@ -46,12 +44,23 @@ def post_to_hook(secret: str) -> Response:
         raise InvalidPayload("The body is not Slack's JSON.") from None
     if not body:
         return _plain(400, "no_text")
-    messages.send(bot, conversation, Draft(body, parameters.idempotency_key(request)))
+    conversation = ConversationRef("id", str(bot.grant.conversation_id))
+    try:
+        messages.send(bot, conversation, Draft(body, parameters.idempotency_key(request)))
+    except AccessEnded:
+        authenticate(presented)  # Slack answers a deleted hook and a disabled bot differently
+        raise
     return _plain(200, "ok")
+
+
+@blueprint.errorhandler(UnknownCredential)
+def _no_such_hook(_refusal: UnknownCredential) -> Response:
+    return _plain(404, "no_service")
 
 
 @blueprint.errorhandler(Refusal)
 def _refused(refusal: Refusal) -> Response:
+    floods.pace(refusal)
     response = _plain(*_SLACK_ERRORS.get(refusal.code, (refusal.status, refusal.code)))
     if refusal.retry_after:
         response.headers["Retry-After"] = str(refusal.retry_after)

@@ -12,6 +12,8 @@ class Grant(msgspec.Struct, frozen=True):
 
     credential_id: str | None = None
     expires_at: float | None = None
+    # For an incoming hook, the one conversation that it posts to.
+    conversation_id: str | None = None
 
 
 class AdminActor(msgspec.Struct, frozen=True, kw_only=True):

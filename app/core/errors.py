@@ -25,6 +25,11 @@ class Unauthorized(Refusal):
     status, code = 401, "unauthorized"
 
 
+class UnknownCredential(Unauthorized):
+    def __init__(self) -> None:
+        super().__init__("The key or token is unknown or revoked. Check that it is complete.")
+
+
 class AccessEnded(Unauthorized):
     """The credential was good when it was verified."""
 

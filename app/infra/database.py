@@ -5,6 +5,7 @@ starves another. They are in autocommit, so a one-statement read is one round tr
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any, Literal, TypeAlias, cast, get_args
 from weakref import WeakValueDictionary
 
@@ -35,6 +36,7 @@ _PING_AFTER_IDLE_SECONDS = 0.5
 # After a failover only a new connection reaches the new primary.
 _READ_ONLY_KEPT_SECONDS = 0.5
 
+_postgres_queue = partial(FairQueue, is_for_postgres=True)
 _POOL_WAITS = {lane: POOL_WAIT_SECONDS.labels(lane) for lane in get_args(Lane)}
 
 _MISSING_SCHEMA = (errors.UndefinedFunction, errors.UndefinedTable, errors.UndefinedColumn)
@@ -73,12 +75,12 @@ class Database:
         self._engine = engine
         # The hub keeps one to itself. Bulk reads get at most half of the others,
         # so that a storm of reconnects leaves room for sends.
-        shared = FairQueue(connections - 1)
+        shared = _postgres_queue(connections - 1)
         self._half = max(1, (connections - 1) // 2)
         self._lanes: dict[Lane, list[FairQueue]] = {
-            "hub": [FairQueue(1)],
+            "hub": [_postgres_queue(1)],
             "request": [shared],
-            "bulk": [FairQueue(self._half), shared],
+            "bulk": [_postgres_queue(self._half), shared],
         }
         event.listen(engine, "do_connect", _open)
         # After SQLAlchemy's own listener, which asks for UUID objects.
@@ -134,7 +136,7 @@ class Database:
             yield queue, caller.tenant_id, None
 
     def _queue_of(self, tenant_id: str, purpose: str, places: int) -> FairQueue:
-        return self._tenants_queues.setdefault((tenant_id, purpose), FairQueue(places))
+        return self._tenants_queues.setdefault((tenant_id, purpose), _postgres_queue(places))
 
     @contextmanager
     def _checked_out(self, deadline: float | None) -> Iterator[Connection]:

@@ -37,7 +37,9 @@ class _Share:
 
 
 class FairQueue:
-    def __init__(self, places: int) -> None:
+    def __init__(self, places: int, *, is_for_postgres: bool = False) -> None:
+        """A turn that lasts long is its holder's doing, unless it may be waiting for Postgres."""
+        self._is_for_postgres = is_for_postgres
         self._places = self._free = places
         self._shares: dict[str, _Share] = {}
         self._next: list[tuple[float, int, _Share]] = []
@@ -93,7 +95,8 @@ class FairQueue:
                 share.waiting.remove(granted)
         if granted.is_set():
             return
-        if share.served_seconds - served_before > (patience or 0) / 2:
+        is_behind_own = share.holding >= share.most_at_once and not self._is_for_postgres
+        if is_behind_own or share.served_seconds - served_before > (patience or 0) / 2:
             raise TooMuchAtOnce
         raise Unavailable(
             "Relay is too busy. Try again shortly, with the same Idempotency-Key if there was one."

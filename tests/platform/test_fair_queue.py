@@ -78,6 +78,21 @@ def test_waiting_in_vain_behind_someone_else_is_not_the_callers_fault(scene):
     assert scene.order == ["stuck", "quiet"]
 
 
+@pytest.mark.parametrize(
+    ("is_for_postgres", "refusal"), [(False, TooMuchAtOnce), (True, Unavailable)]
+)
+def test_waiting_behind_ones_own_turn_is_ones_fault_unless_postgres_may_be_stuck(
+    scene, is_for_postgres, refusal
+):
+    scene.queue, gate = FairQueue(1, is_for_postgres=is_for_postgres), Event()
+    first = scene.ask("ada", until=gate)
+
+    assert scene.ask("ada", patience=0.01).get() is refusal
+
+    gate.set()
+    first.join()
+
+
 def test_a_caller_leaves_places_for_others():
     scene, gate = Scene(places=2), Event()
     noise = [scene.ask("noisy", until=gate, most_at_once=1) for _ in range(3)]
