@@ -54,14 +54,8 @@ _SHED_REACTIONS = text("""
 
 
 def plan_probes(connection: Connection) -> None:
-    """For the rest of the transaction.
-
-    While a table fills faster than its statistics, each check of a foreign key could scan it. And a
-    bitmap scan would read all of a range to give a batch its first rows.
-    """
-    connection.exec_driver_sql(
-        "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off"
-    )
+    """For the rest of the transaction. A bitmap scan would read a whole range for one batch."""
+    connection.exec_driver_sql("SET LOCAL enable_bitmapscan = off")
 
 
 def put_in(connection: Connection, tenant_id: str, records: Sequence[MessageRecord]) -> None:

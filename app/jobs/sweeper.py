@@ -37,8 +37,7 @@ def _delete_files(tenant_id: str) -> None:
 
 
 def _finish_deletions(tenant_id: str) -> None:
-    # `IS TRUE` keeps it from reading all of the tenant's conversations.
-    of_tenant = (ConversationRow.tenant_id == tenant_id).is_(True)
+    of_tenant = ConversationRow.tenant_id == tenant_id
     with database.connect() as connection:
         is_deleted = connection.scalar(_DELETED_TENANTS.filter_by(id=tenant_id))
         ids = connection.scalars(select(ConversationRow.id).where(_IS_DELETED, of_tenant)).all()
