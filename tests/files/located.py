@@ -102,6 +102,40 @@ def route_track():
     return box(b"trak", box(b"mdia", box(b"minf", box(b"stbl", *tables))))
 
 
+def fragmented_video(base):
+    """Two fragments, each of FRAMES and then TOWN. `base` is what their offsets count from."""
+
+    def numbers(kind, *values):
+        return box(kind, struct.pack(f">{len(values)}I", *values))
+
+    def fragment(start):
+        def listing(data_at):
+            frames = numbers(b"tfhd", 0, 1), numbers(b"trun", 0x301, 1, data_at, 9, len(FRAMES))
+            route = {
+                "the data before": (numbers(b"tfhd", 0, 2), numbers(b"trun", 0, 3)),
+                "the fragment": (
+                    numbers(b"tfhd", 0x20018, 2, 9, len(TOWN)),
+                    numbers(b"trun", 0x1, 1, data_at + len(FRAMES)),
+                ),
+                "the file": (
+                    numbers(b"tfhd", 0x1, 2, 0, start + data_at + len(FRAMES)),
+                    numbers(b"trun", 0x204, 1, 0, 4),
+                    numbers(b"trun", 0x200, 1, len(TOWN) - 4),
+                ),
+            }[base]
+            return box(b"moof", box(b"traf", *frames), box(b"traf", *route))
+
+        return listing(len(listing(0)) + 8) + box(b"mdat", FRAMES, TOWN)
+
+    empty = [numbers(kind, 0, 0, 0) for kind in (b"stsc", b"stsz", b"stco")]
+    tables = box(b"stbl", box(b"stsd", struct.pack(">4xI", 1), box(b"gpmd", bytes(8))), *empty)
+    track = box(b"trak", numbers(b"tkhd", 0, 0, 0, 2), box(b"mdia", box(b"minf", tables)))
+    film = _START + box(b"moov", track, box(b"mvex", numbers(b"trex", 0, 2, 1, 0, 3, 0)))
+    for _ in range(2):
+        film += fragment(len(film))
+    return film
+
+
 def keyed(**values):
     keys = [box(b"mdta", f"com.apple.quicktime.{name}".encode()) for name in values]
     items = [

@@ -140,6 +140,13 @@ def test_a_video_loses_its_position_and_its_route_and_nothing_moves(ada):
         assert copy.index(kept) == original.index(kept)
 
 
+@pytest.mark.parametrize("base", ["the data before", "the fragment", "the file"])
+def test_a_fragmented_video_loses_its_route_and_nothing_else(base):
+    original = located.fragmented_video(base)
+
+    assert cleaned(original) == original.replace(TOWN, bytes(len(TOWN))) != original
+
+
 def test_the_original_can_be_asked_for_and_a_key_tells_the_two_apart(ada):
     as_it_is = {"original": "true"}
     assert stored(ada, LOCATED, query=as_it_is) == LOCATED
@@ -204,7 +211,7 @@ def test_damage_anywhere_is_no_fault_of_relay_s():
     chance = random.Random(1)
     film = video(located.route_track(), located.keyed(location=TOWN))
     photos = [photo(kind, exif=exif().tobytes()) for kind in WITH_EXIF]
-    for original in (*HIDING_PLACES.values(), *photos, film):
+    for original in (*HIDING_PLACES.values(), *photos, film, located.fragmented_video("the file")):
         for _ in range(20):
             damaged = bytearray(original)
             for _ in range(4):

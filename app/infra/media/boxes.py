@@ -59,7 +59,7 @@ def _clean_container(file: Span, kind: bytes, content: Span, depth: int) -> None
             content = content.part(4)
         heif.clean_items(file, content)
         _clean_keyed_values(content)
-    elif kind == b"mdia":
+    elif kind == b"trak":
         tracks.blank_if_it_locates(file, content)
     end = 0
     for box in children(content):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from . import fragments
 from .box_tree import inside
 from .spans import Span
 
@@ -11,12 +12,23 @@ _LOCATING = re.compile(rb"gpmd|camm|rtmd|djmd|dbgi|CTMD|(mebx|mett).*(location|g
 _FORMAT_AT = 12
 
 
-def blank_if_it_locates(file: Span, media: Span) -> None:
+def blank_if_it_locates(file: Span, track: Span) -> None:
+    media = inside(track, b"mdia")
     tables = inside(media, b"minf", b"stbl")
     is_dji_subtitle = b"DJI.Subtitle" in inside(media, b"hdlr").read(0, 256)
     if is_dji_subtitle or _LOCATING.match(inside(tables, b"stsd").read(_FORMAT_AT, 4096)):
         for offset, size in _chunks(tables):
             file.part(offset, size).blank()
+        if inside(file, b"moov", b"mvex").size:
+            number = _number(inside(track, b"tkhd"))
+            for owner, offset, size in fragments.runs(file):
+                if owner == number:
+                    file.part(offset, size).blank()
+
+
+def _number(header: Span) -> int:
+    has_long_times = header.number(0, 1) == 1
+    return header.number(20 if has_long_times else 12, 4)
 
 
 def _chunks(tables: Span) -> Iterator[tuple[int, int]]:
