@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 import msgspec
 from msgspec import UNSET
-from sqlalchemy import text
+from sqlalchemy import insert, text
 
 from ..core.actors import TenantActor, UserActor
 from ..core.errors import Forbidden, InvalidPayload
 from ..core.messages import Message, MessageChange, check_body
 from ..core.metadata import pack_metadata
+from ..models.reactions import ReactionPurgeRow
 from ..queries import messages, reactions
-from ..queries.records import rows_among
-from . import discards
+from ..queries.records import BATCH_ROWS, among, rows_among
+from . import discards, purge
 from .log import Change, changing
 from .messages import possible_mentions
 
@@ -81,17 +82,30 @@ def delete(actor: TenantActor, message_id: str) -> Message:
             raise Forbidden(
                 "Only its sender, the group's owner or the API key can delete a message."
             )
-        make_tombstones(change, [message.id])
+        is_popular = sum(message.reactions.values()) > BATCH_ROWS
+        if is_popular:
+            _blank(change, [message.id])
+            pending = {"tenant_id": actor.tenant_id, "message_id": message.id}
+            change.connection.execute(insert(ReactionPurgeRow).values(pending))
+        else:
+            make_tombstones(change, [message.id])
         tombstone = _announce(change, "message:deleted", message.id)
     if message.attachments:
         discards.wake.set()
+    if is_popular:
+        purge.briefly(purge.reactions(actor.tenant_id, message.id))
     return tombstone
 
 
 def make_tombstones(change: Change, message_ids: Sequence[str]) -> None:
     """Removes all that these messages said. The caller logs an event that tells readers so."""
-    parameters = {"tenant": change.tenant_id, "ids": list(message_ids)}
-    for statement in (_FORGET_MENTIONS, _FORGET_REACTIONS, _LEAVE_THREADS, _BLANK):
+    change.connection.execute(_FORGET_REACTIONS, among(change.tenant_id, message_ids))
+    _blank(change, message_ids)
+
+
+def _blank(change: Change, message_ids: Sequence[str]) -> None:
+    parameters = among(change.tenant_id, message_ids)
+    for statement in (_FORGET_MENTIONS, _LEAVE_THREADS, _BLANK):
         change.connection.execute(statement, parameters)
     discards.discard_of_messages(change, message_ids)
 

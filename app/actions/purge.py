@@ -17,11 +17,12 @@ from ..infra.broker import broker
 from ..infra.database import database, transaction
 from ..models.attachments import AttachmentRow
 from ..models.conversations import ConversationRow
+from ..models.reactions import ReactionPurgeRow
 from ..models.segments import SegmentRow
 from ..models.tables import all_tables
 from ..models.tenants import TenantRow
 from ..models.users import UserRow
-from ..queries.records import among, rows_among
+from ..queries.records import BATCH_ROWS, among, rows_among
 from . import discards, erasures, leases, records, segments
 from .log import changing
 
@@ -36,6 +37,10 @@ _MESSAGES = text("""
     ORDER BY conversation_id, id LIMIT :limit
 """)
 _DELETE_MESSAGES = text(f"DELETE FROM messages WHERE {rows_among('messages')}")  # noqa: S608
+_DELETE_REACTIONS = text("""
+    DELETE FROM reactions WHERE ctid = ANY(ARRAY(
+        SELECT ctid FROM reactions WHERE tenant_id = :tenant AND message_id = :id LIMIT :limit))
+""")
 _EVENTS = text("""
     SELECT id, type FROM relay_events_after(:tenant, :id, :after, :after)
     ORDER BY conversation_id, id LIMIT :limit
@@ -68,6 +73,20 @@ def conversation(tenant_id: str, conversation_id: str) -> Iterator[None]:
             segments.mark_stale(change, SegmentRow.conversation_ids.contains([conversation_id]))
     if is_archived:
         erasures.wake.set()
+
+
+def reactions(tenant_id: str, message_id: str) -> Iterator[None]:
+    batch = {"tenant": tenant_id, "id": message_id, "limit": BATCH_ROWS}
+    while True:
+        with changing(tenant_id) as change:
+            records.plan_probes(change.connection)
+            if change.connection.execute(_DELETE_REACTIONS, batch).rowcount < BATCH_ROWS:
+                done = delete(ReactionPurgeRow).filter_by(
+                    tenant_id=tenant_id, message_id=message_id
+                )
+                change.connection.execute(done)
+                return
+        yield
 
 
 def attachments(tenant_id: str, which: ColumnElement[bool]) -> Iterator[None]:

@@ -12,6 +12,7 @@ from ..infra.loops import repeat
 from ..models.conversations import ConversationRow
 from ..models.credentials import CredentialRow
 from ..models.idempotency import IdempotencyRow
+from ..models.reactions import ReactionPurgeRow
 from ..models.tenants import TenantRow
 from .rota import Rota, tenants_in
 
@@ -25,6 +26,9 @@ _WITH_DELETIONS = _DELETED_TENANTS.union(select(ConversationRow.tenant_id).where
 
 def start() -> None:
     Rota("purge", _finish_deletions).start(tenants_in(_WITH_DELETIONS), every=10)
+    Rota("purge of reactions", _purge_reactions).start(
+        tenants_in(select(ReactionPurgeRow.tenant_id).distinct()), every=10
+    )
     repeat(drop_expired, every=60)
     if storage.is_configured():
         Rota("deletion of files", _delete_files).start(
@@ -34,6 +38,14 @@ def start() -> None:
 
 def _delete_files(tenant_id: str) -> None:
     turns.finish(discards.delete_files(tenant_id))
+
+
+def _purge_reactions(tenant_id: str) -> None:
+    pending = select(ReactionPurgeRow.message_id).filter_by(tenant_id=tenant_id)
+    with database.connect() as connection:
+        ids = connection.scalars(pending).all()
+    for message_id in ids:
+        turns.finish(purge.reactions(tenant_id, message_id))
 
 
 def _finish_deletions(tenant_id: str) -> None:

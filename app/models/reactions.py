@@ -1,6 +1,6 @@
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import Key, Model, belongs_to, lookup
+from .base import Key, Model, TenantKey, belongs_to, lookup
 
 
 class ReactionRow(Model):
@@ -17,3 +17,12 @@ class ReactionRow(Model):
     message_id: Mapped[Key]
     user_id: Mapped[Key]
     emoji: Mapped[str] = mapped_column(primary_key=True)
+
+
+class ReactionPurgeRow(Model):
+    """A deleted message whose reactions were too many to go with it. Nothing shows them."""
+
+    __tablename__ = "reaction_purges"
+
+    tenant_id: Mapped[TenantKey]
+    message_id: Mapped[Key]

@@ -1,6 +1,8 @@
 """Whatever is archived or exported comes back, however large the product lets it be."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -103,4 +105,23 @@ def test_more_reactions_than_a_batch_are_counted_again_and_deleted(storage, path
 
     with_text = "SELECT FROM messages WHERE tenant_id = %s AND body IS NOT NULL"
     wait_for(lambda: not storage.deployment.sql(with_text, acme.id), seconds=60)
+    assert reaction_rows(storage, acme.id) == 0
+
+
+def test_a_popular_message_is_deleted_without_waiting_for_its_reactions(storage):
+    acme, ada = storage.acme, storage.acme.user("ada")
+    popular = ada.say("general", "Popular")
+    crowd_around(storage, popular, max(REACTORS, 700), id_length=6)
+    ok(acme.user("bo").put(f"/messages/{popular['id']}/reactions/👍"))
+
+    with closing(storage.deployment.connect()) as holder, ThreadPoolExecutor(1) as pool:
+        holding = "SELECT FROM reactions WHERE tenant_id = %s AND emoji = '👍' FOR UPDATE"
+        holder.cursor().execute(holding, [acme.id])
+        deleting = pool.submit(ada.delete, f"/messages/{popular['id']}")
+        wait_for(lambda: ada.history("general") == [None])
+        holder.rollback()
+
+    assert "reactions" not in ok(deleting.result())
+    pending = "SELECT FROM reaction_purges WHERE tenant_id = %s"
+    wait_for(lambda: not storage.deployment.sql(pending, acme.id), seconds=60)
     assert reaction_rows(storage, acme.id) == 0

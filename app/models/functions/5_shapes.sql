@@ -20,6 +20,9 @@ END $$;
 CREATE OR REPLACE FUNCTION relay_reaction_counts(m messages) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
+    IF m.deleted_at IS NOT NULL THEN
+        RETURN NULL;  -- its rows may be waiting for their purge
+    END IF;
     RETURN (SELECT jsonb_object_agg(emoji, count) FROM (
         SELECT emoji, count(*) FROM reactions r
         WHERE tenant_id = m.tenant_id AND message_id = m.id AND NOT EXISTS (
