@@ -41,10 +41,15 @@ export class Shelf {
     return withStorage((storage) => JSON.parse(storage.getItem(this.#prefix + key) ?? "null"));
   }
 
-  values() {
+  keys() {
     return (withStorage(Object.keys) ?? [])
       .filter((key) => key.startsWith(this.#prefix))
-      .map((key) => this.get(key.slice(this.#prefix.length)))
+      .map((key) => key.slice(this.#prefix.length));
+  }
+
+  values() {
+    return this.keys()
+      .map((key) => this.get(key))
       .filter(Boolean);
   }
 

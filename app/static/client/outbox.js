@@ -6,6 +6,9 @@ import { Backoff, sleep } from "./waiting.js";
 
 /** @import { Message, OutboxEntry } from "./types.js" */
 /** @typedef {{resolve: (message: Message) => void, reject: (error: RelayError) => void}} Waiter */
+/** @typedef {(scope: [url: string, tenant: string | null, userId: string]) => boolean} ScopeTest */
+
+const NAME = "relay:outbox";
 
 // Another tab's message is left to that tab for this long, in case it is still there to send it.
 const ADOPTION_MS = 3000;
@@ -56,7 +59,7 @@ export class Outbox {
    */
   open(scope) {
     if (this.#shared || this.#signal.aborted) return;
-    const name = `relay:outbox:${scope}`;
+    const name = `${NAME}:${scope}`;
     const post = joinChannel(name, (/** @type {OutboxEntry} */ e) => this.#mirror(e), this.#signal);
     const shelf = new Shelf(name);
     const stored = shelf.values().sort(byTurn);
@@ -213,6 +216,33 @@ export class Outbox {
     }
     this.#owner.onChange(entry);
   }
+}
+
+/**
+ * What is unsent in this browser's outboxes, whether or not a tab has them open.
+ * @param {ScopeTest} isWanted
+ * @returns {{name: string, entry: OutboxEntry}[]}
+ */
+export function storedEntries(isWanted) {
+  const all = new Shelf(NAME);
+  return all.keys().flatMap((key) => {
+    const entry = all.get(key);
+    const scope = entry && key.slice(0, -`:${entry.clientId}`.length);
+    return scope && isWanted(JSON.parse(scope)) ? [{ name: `${NAME}:${scope}`, entry }] : [];
+  });
+}
+
+/**
+ * Tells the open tabs too, or they would store it again.
+ * @param {ScopeTest} isWanted
+ */
+export function discardStored(isWanted) {
+  const done = new AbortController();
+  for (const { name, entry } of storedEntries(isWanted)) {
+    new Shelf(name).delete(entry.clientId);
+    joinChannel(name, () => {}, done.signal)({ ...entry, state: "discarded" });
+  }
+  done.abort();
 }
 
 const DISCARDED = { code: "discarded", message: "The message was discarded." };

@@ -6,7 +6,7 @@ import { Chat } from "./page/chat.js";
 import { mintTokens, Refused, signOut, tab } from "./page/sign-ins.js";
 import { avatar, nameAndBadge } from "./parts/avatar.js";
 import { byId, fill, h } from "./parts/dom.js";
-import { forgetDrafts } from "./state/drafts.js";
+import { forgetLeftovers } from "./state/leftovers.js";
 import { asPerson } from "./state/people.js";
 import { Session } from "./state/session.js";
 
@@ -42,7 +42,7 @@ function enter({ holder, token }) {
   const session = new Session({ getToken });
   const chat = new Chat(session, getToken, async () => {
     await signOut(holder);
-    forgetDrafts(session.me);
+    forgetLeftovers(session.me);
     leave();
   });
 

@@ -5,6 +5,7 @@ import { ConversationView } from "./conversation/view.js";
 import { connectionIndicator } from "./parts/connection.js";
 import { fill, h } from "./parts/dom.js";
 import { Conversation } from "./state/conversation.js";
+import { forgetLeftovers } from "./state/leftovers.js";
 import { Session } from "./state/session.js";
 
 /** @import { GetToken } from "../client/credentials.js" */
@@ -20,6 +21,8 @@ export class RelayChat extends HTMLElement {
   #stop = new AbortController();
   /** @type {GetToken | undefined} */
   #getToken;
+  /** @type {import("../client/types.js").Me | undefined} */
+  #me;
 
   constructor() {
     super();
@@ -51,6 +54,13 @@ export class RelayChat extends HTMLElement {
   set getToken(getToken) {
     this.#getToken = getToken;
     this.#restart();
+  }
+
+  /** Stops the chat, and removes the user's drafts and unsent messages from this browser. */
+  signOut() {
+    this.#stop.abort();
+    this.#say("You are signed out.");
+    if (this.#me) forgetLeftovers(this.#me);
   }
 
   connectedCallback() {
@@ -92,6 +102,7 @@ export class RelayChat extends HTMLElement {
         session.close();
       } else if (session.isReady && !isShown) {
         isShown = true;
+        this.#me = session.me;
         const conversation = new Conversation(session, ref, session.signal);
         const status = connectionIndicator(session, session.signal);
         fill(this.#frame, new ConversationView(conversation, { status }).element);

@@ -47,6 +47,32 @@ def test_two_people_chat_in_two_tabs_of_one_browser_and_stay_themselves(sign_in,
     expect(bo.connection).to_have_text("Live")
 
 
+@pytest.mark.parametrize("is_operator", [False, True])
+def test_signing_out_asks_about_unsent_messages_and_leaves_none_behind(
+    sign_in, admin, acme, web, is_operator
+):
+    bo = sign_in("bo")
+    if is_operator:
+        token = ok(admin.post(f"/operators/{acme.slug}/tokens"))["token"]
+        Caller(web.url, token, {"Relay-Tenant": acme.slug}).say("@ada", "Welcome")
+        leaver = Tab(bo.page.context.new_page())
+        leaver.follow(ok(admin.post(f"/operators/{acme.slug}/sign-in-links"))["url"])
+    else:
+        leaver = sign_in("ada", bo.page.context)
+    for tab, text in ((bo, "Waiting"), (leaver, "Private")):
+        expect(tab.composer).to_be_visible()
+        tab.page.route("**/messages", lambda route: route.abort())
+        tab.say(text)
+        expect(tab.bodies.last).to_have_text(text)
+
+    leaver.press("Sign out")
+    leaver.press("Discard and sign out")
+
+    expect(leaver.signed_out).to_be_visible()
+    stored = leaver.page.evaluate("JSON.stringify(localStorage)")
+    assert ("Private" in stored, "Waiting" in stored) == (False, True)
+
+
 def test_signing_in_again_leaves_a_persons_other_tabs_working(sign_in, bo):
     first = sign_in("ada")
     second = sign_in("ada", first.page.context)

@@ -100,6 +100,20 @@ def test_a_widget_starts_a_direct_conversation_and_follows_its_attribute(embed, 
     expect(tab.title).to_have_text("Later")
 
 
+def test_a_widget_that_is_signed_out_leaves_no_text_in_the_browser(embed, ada):
+    tab = embed(ada, "general")
+    expect(tab.connection).to_have_text("Live")
+    tab.page.route("**/messages", lambda route: route.abort())
+    tab.say("Private and unsent")
+    tab.composer.fill("Private draft")
+    assert tab.page.evaluate("JSON.stringify(localStorage)").count("Private") == 2
+
+    tab.page.locator("relay-chat").evaluate("e => e.signOut()")
+
+    expect(tab.composer).to_have_count(0)
+    assert "Private" not in tab.page.evaluate("JSON.stringify(localStorage)")
+
+
 def test_a_widget_says_so_when_its_user_is_refused(embed, acme, ada):
     tab = embed(ada, "general")
     expect(tab.connection).to_have_text("Live")

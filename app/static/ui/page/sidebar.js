@@ -1,9 +1,10 @@
 import { avatar, nameAndBadge } from "../parts/avatar.js";
 import { connectionIndicator } from "../parts/connection.js";
-import { showDialog } from "../parts/dialog.js";
+import { showConfirmation, showDialog } from "../parts/dialog.js";
 import { arrange, h, setText, Views } from "../parts/dom.js";
 import { iconButton } from "../parts/icons.js";
 import { SearchView } from "../parts/search-view.js";
+import { countUnsent } from "../state/leftovers.js";
 import { asPerson } from "../state/people.js";
 import { Search } from "../state/search.js";
 import { titleOf } from "../state/titles.js";
@@ -14,6 +15,11 @@ import { explain } from "./sign-ins.js";
 
 // Times are relative to today, so the list is redrawn now and then even if nothing happens.
 const REDRAW_MS = 60_000;
+const UNSENT_WARNING = {
+  title: "Some messages are not sent",
+  warning: "Signing out discards them, so that nothing of yours stays in this browser.",
+  label: "Discard and sign out",
+};
 
 export class Sidebar {
   #list = h("ul");
@@ -42,6 +48,8 @@ export class Sidebar {
       onSignOut().catch((error) => {
         showDialog(this.element, "You are still signed in", h("p", {}, explain(error)));
       });
+    const askOrSignOut = () =>
+      countUnsent(me) ? showConfirmation(this.element, UNSENT_WARNING, signOut) : signOut();
     this.element = h(
       "section",
       { class: "sidebar", "aria-label": "Inbox" },
@@ -72,7 +80,7 @@ export class Sidebar {
           h("p", {}, ...nameAndBadge(asPerson(me))),
           h("p", { class: "detail" }, h("span", { class: "clipped" }, me.tenant ?? "All tenants")),
         ),
-        iconButton("signOut", "Sign out", signOut),
+        iconButton("signOut", "Sign out", askOrSignOut),
       ),
     );
     this.#more.addEventListener("click", () => inbox.showMore());
