@@ -29,6 +29,8 @@ Lane: TypeAlias = Literal["request", "bulk", "hub"]
 DEADLINE_SECONDS = 4.5
 # The rest is kept for the work. Work that began with no time left would only be cancelled.
 _SHARE_FOR_WAITING = 0.75
+# Whoever has reached the front of one queue gets at least this much in the next.
+_LEAST_SHARE_FOR_WAITING = 0.05
 # Postgres cancels a statement at the deadline. If even that is not heard of, Relay hangs up.
 _HANG_UP_AFTER_SECONDS = 0.25
 # One that has lain idle may have died unnoticed; a busy one is not worth the round trip.
@@ -37,6 +39,7 @@ _PING_AFTER_IDLE_SECONDS = 0.5
 _READ_ONLY_KEPT_SECONDS = 0.5
 
 _postgres_queue = partial(FairQueue, is_for_postgres=True)
+_lane_queue = partial(_postgres_queue, is_among_tenants=True)
 _POOL_WAITS = {lane: POOL_WAIT_SECONDS.labels(lane) for lane in get_args(Lane)}
 
 _MISSING_SCHEMA = (errors.UndefinedFunction, errors.UndefinedTable, errors.UndefinedColumn)
@@ -75,12 +78,12 @@ class Database:
         self._engine = engine
         # The hub keeps one to itself. Bulk reads get at most half of the others,
         # so that a storm of reconnects leaves room for sends.
-        shared = _postgres_queue(connections - 1)
+        shared = _lane_queue(connections - 1)
         self._half = max(1, (connections - 1) // 2)
         self._lanes: dict[Lane, list[FairQueue]] = {
-            "hub": [_postgres_queue(1)],
+            "hub": [_lane_queue(1)],
             "request": [shared],
-            "bulk": [_postgres_queue(self._half), shared],
+            "bulk": [_lane_queue(self._half), shared],
         }
         event.listen(engine, "do_connect", _open)
         # After SQLAlchemy's own listener, which asks for UUID objects.
@@ -104,7 +107,9 @@ class Database:
         with ExitStack() as turns:
             for queue, payer, most_at_once in self._queues(lane, to_lock):
                 waited = time.monotonic() - asked_at
-                patience = deadline and max(0, deadline * _SHARE_FOR_WAITING - waited)
+                patience = deadline and max(
+                    deadline * _LEAST_SHARE_FOR_WAITING, deadline * _SHARE_FOR_WAITING - waited
+                )
                 turns.enter_context(queue.turn(payer, patience, most_at_once))
             _POOL_WAITS[lane].observe(time.monotonic() - asked_at)
             with self._checked_out(deadline and asked_at + deadline) as connection:

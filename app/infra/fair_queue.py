@@ -32,13 +32,20 @@ class _Share:
     waiting: deque[Event] = field(default_factory=deque)
     is_listed: bool = False
     turn_seconds: float = _ORDINARY_TURN_SECONDS
+    last_turn_seconds: float = _ORDINARY_TURN_SECONDS
     # Of turns that ended well. One that met an outage says nothing about its caller.
     served_seconds: float = 0.0
 
 
 class FairQueue:
-    def __init__(self, places: int, *, is_for_postgres: bool = False) -> None:
-        """A turn that lasts long is its holder's doing, unless it may be waiting for Postgres."""
+    def __init__(
+        self, places: int, *, is_for_postgres: bool = False, is_among_tenants: bool = False
+    ) -> None:
+        """A turn that lasts long is its holder's doing, unless it may be waiting for Postgres.
+
+        A tenant's turns are many people's, so among tenants no request is blamed for them.
+        """
+        self._blames = not is_among_tenants
         self._is_for_postgres = is_for_postgres
         self._places = self._free = places
         self._shares: dict[str, _Share] = {}
@@ -79,7 +86,7 @@ class FairQueue:
 
     def _wait(self, share: _Share, patience: float | None) -> None:
         own_backlog = len(share.waiting) * share.turn_seconds / share.most_at_once
-        if patience is not None and share.waiting and own_backlog > patience:
+        if self._blames and patience is not None and own_backlog > patience:
             raise TooMuchAtOnce
         granted, served_before = Event(), share.served_seconds
         share.waiting.append(granted)
@@ -96,7 +103,8 @@ class FairQueue:
         if granted.is_set():
             return
         is_behind_own = share.holding >= share.most_at_once and not self._is_for_postgres
-        if is_behind_own or share.served_seconds - served_before > (patience or 0) / 2:
+        had_most_turns = share.served_seconds - served_before > (patience or 0) / 2
+        if self._blames and (is_behind_own or had_most_turns):
             raise TooMuchAtOnce
         raise Unavailable(
             "Relay is too busy. Try again shortly, with the same Idempotency-Key if there was one."
@@ -111,7 +119,9 @@ class FairQueue:
         self._even_seconds += seconds / len(self._shares)
         if not met_an_outage:
             share.served_seconds += seconds
-            share.turn_seconds += (seconds - share.turn_seconds) * _WEIGHT_OF_A_TURN
+            # One slow turn may have met a stall, and says little about those behind it.
+            typical, share.last_turn_seconds = min(seconds, share.last_turn_seconds), seconds
+            share.turn_seconds += (typical - share.turn_seconds) * _WEIGHT_OF_A_TURN
 
     def _release(self, share: _Share) -> None:
         self._free += 1

@@ -57,14 +57,34 @@ def test_callers_get_equal_time_and_not_equal_turns(scene):
 
 def test_a_caller_whose_own_backlog_is_too_long_is_refused_at_once_and_nobody_else(scene):
     gate = Event()
-    noise = [scene.ask("noisy", seconds=100), scene.ask("noisy", until=gate), scene.ask("noisy")]
-    noise[0].join()
+    slow = [scene.ask("noisy", seconds=100) for _ in range(2)]
+    noise = [scene.ask("noisy", until=gate), scene.ask("noisy")]
+    gevent.joinall(slow)
 
     quiet, one_more = scene.ask("quiet", patience=20), scene.ask("noisy", patience=20)
 
     assert one_more.get(timeout=5) is TooMuchAtOnce
     gate.set()
-    assert [each.get() for each in (quiet, *noise)] == [None] * 4
+    assert [each.get() for each in (quiet, *slow, *noise)] == [None] * 5
+
+
+def test_one_turn_that_met_a_stall_does_not_make_a_backlog_too_long(scene):
+    stalled = scene.ask("backend", seconds=0.5)
+    waiting = [scene.ask("backend") for _ in range(63)]
+    stalled.join()
+
+    assert scene.ask("backend", patience=3).get() is None
+    gevent.joinall(waiting)
+
+
+def test_a_request_is_not_blamed_for_the_rest_of_its_tenants(scene):
+    scene.queue, gate = FairQueue(1, is_for_postgres=True, is_among_tenants=True), Event()
+    colleagues = [scene.ask("acme", seconds=1), scene.ask("acme", until=gate)]
+
+    assert scene.ask("acme", patience=0.004).get() is Unavailable
+
+    gate.set()
+    gevent.joinall(colleagues)
 
 
 def test_waiting_in_vain_behind_someone_else_is_not_the_callers_fault(scene):
