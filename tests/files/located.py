@@ -136,6 +136,22 @@ def fragmented_video(base):
     return film
 
 
+def webm(**tags):
+    """As a browser records it, with no size for the whole, and then with checksummed tags."""
+
+    def element(kind, *contents):
+        content = b"".join(contents)
+        return bytes.fromhex(kind) + (0x4000 | len(content)).to_bytes(2) + content
+
+    named = [
+        element("67c8", element("45a3", name.encode()), element("4487", value))
+        for name, value in tags.items()
+    ]
+    start = element("1a45dfa3", element("4282", b"webm")) + bytes.fromhex("18538067ff 1f43b675ff")
+    listed = element("1254c367", element("bf", b"\1CRC"), element("7373", *named))
+    return start + element("a3", FRAMES) + listed
+
+
 def keyed(**values):
     keys = [box(b"mdta", f"com.apple.quicktime.{name}".encode()) for name in values]
     items = [

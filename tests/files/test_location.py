@@ -147,6 +147,14 @@ def test_a_fragmented_video_loses_its_route_and_nothing_else(base):
     assert cleaned(original) == original.replace(TOWN, bytes(len(TOWN))) != original
 
 
+def test_a_webm_video_loses_its_location_tag_and_the_checksum_over_it():
+    unplaced = located.webm(TITLE=b"Our day")
+    copy = cleaned(located.webm(LOCATION=TOWN, TITLE=b"Our day"))
+
+    assert [part in copy for part in (TOWN, b"CRC", b"Our day", located.FRAMES)] == [0, 0, 1, 1]
+    assert cleaned(unplaced) == unplaced
+
+
 def test_the_original_can_be_asked_for_and_a_key_tells_the_two_apart(ada):
     as_it_is = {"original": "true"}
     assert stored(ada, LOCATED, query=as_it_is) == LOCATED
@@ -211,7 +219,8 @@ def test_damage_anywhere_is_no_fault_of_relay_s():
     chance = random.Random(1)
     film = video(located.route_track(), located.keyed(location=TOWN))
     photos = [photo(kind, exif=exif().tobytes()) for kind in WITH_EXIF]
-    for original in (*HIDING_PLACES.values(), *photos, film, located.fragmented_video("the file")):
+    films = (film, located.fragmented_video("the file"), located.webm(LOCATION=TOWN))
+    for original in (*HIDING_PLACES.values(), *photos, *films):
         for _ in range(20):
             damaged = bytearray(original)
             for _ in range(4):

@@ -4,7 +4,7 @@ import re
 
 from . import heif, tracks, xmp
 from .box_tree import Box, children, inside
-from .spans import Span, Unreadable, names_a_place
+from .spans import Span, Unreadable, is_about_a_place
 
 _DEEPEST = 8
 _CONTAINERS = (b"moov", b"trak", b"mdia", b"udta", b"meta", b"ilst")
@@ -47,7 +47,7 @@ def _clean_box(file: Span, box: Box, depth: int) -> None:
         heif.clean_exif(box.content)
     elif box.kind == b"mpvd":  # a photo's motion clip
         box.content.part(clean(box.content, depth - 1)).blank()
-    elif box.kind == b"----" and _is_about_a_place(inside(box.content, b"name")):
+    elif box.kind == b"----" and is_about_a_place(inside(box.content, b"name")):
         box.free()
     elif box.kind in _CONTAINERS or uuid == _CANON_UUID:
         _clean_container(file, box.kind, box.content.part(len(uuid)), depth)
@@ -75,15 +75,10 @@ def _clean_keyed_values(meta: Span) -> None:
     """A value's box is named for the number of its key, such as Apple's `location.ISO6709`."""
     locating = set()
     for number, key in enumerate(children(inside(meta, b"keys").part(8)), start=1):
-        if _is_about_a_place(key.content):
+        if is_about_a_place(key.content):
             locating.add(number.to_bytes(4))
             key.content.blank(b"-")
     for value in children(inside(meta, b"ilst")):
         is_keyed = not value.has_a_name
         if value.kind in locating or (is_keyed and value.content.may_name_a_place()):
             value.free()
-
-
-def _is_about_a_place(name: Span) -> bool:
-    text = name.read(0, 256).lower()
-    return b"location" in text or names_a_place(text)

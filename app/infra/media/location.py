@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import IO
 
 from ...core.errors import InvalidPayload
-from . import boxes, chunks, exif, gif, jpeg, xmp
+from . import boxes, chunks, exif, gif, jpeg, matroska, xmp
 from .spans import Span, Unreadable, examining
 
 # Each cleans the picture or video that starts a span, and says where that ends.
@@ -22,6 +22,7 @@ _CLEANERS: dict[bytes, Callable[[Span], int]] = {
     gif.MAGIC: gif.clean,
     rb"II[*+U]\0|MM\0[*+]|IIR[OS]\x08\0": exif.clean_tiff,
     rb"\0...(ftyp|moov|wide|JXL |jP  )": boxes.clean,
+    matroska.MAGIC: matroska.clean,
     rb"FUJIFILMCCD-RAW": lambda span: span.size,  # its metadata is in an embedded JPEG
 }
 _APPENDED = re.compile(jpeg.MAGIC + rb"|\0\0\0.ftyp", re.DOTALL)

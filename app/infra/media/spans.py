@@ -122,3 +122,8 @@ def examining(file: IO[bytes]) -> Iterator[Span]:
 
 def names_a_place(text: bytes) -> bool:
     return _PLACE.search(text.replace(b"\0", b"")) is not None  # it may be UTF-16
+
+
+def is_about_a_place(name: Span) -> bool:
+    text = name.read(0, 256).lower()
+    return b"location" in text or names_a_place(text)
