@@ -7,10 +7,11 @@ from contextlib import contextmanager
 
 import msgspec
 from flask import Request
+from gevent.event import AsyncResult
 
 from ..actions.authentication import Presented, authenticate
 from ..core.actors import Actor, AdminActor, BackendActor, OperatorActor, TenantActor, UserActor
-from ..core.errors import Forbidden, InvalidPayload, Refusal, Unauthorized
+from ..core.errors import Forbidden, InvalidPayload, Refusal, Unauthorized, Unavailable
 from ..infra.callers import PLATFORM, Caller, on_behalf_of
 from ..live.access import access
 from ..live.rate_limits import payer, rate_limits
@@ -23,6 +24,9 @@ _CREDENTIALS = {
     UserActor: "a user's token",
     OperatorActor: "an operator's token",
 }
+
+# Credentials that are being verified now, and the outage that each then met, if any.
+_verifying: dict[bytes, "AsyncResult[Unavailable | None]"] = {}
 
 
 def identify(request: Request, allowed: tuple[type[Actor], ...], *, takes_ticket: bool) -> Actor:
@@ -63,6 +67,22 @@ def counting_failures(request: Request) -> Iterator[None]:
 
 
 def _verify(request: Request, digest: bytes, presented: Presented) -> Actor:
+    """Requests that arrive together with one credential wait for the first of them."""
+    if (first := _verifying.get(digest)) is not None:
+        if met := first.get():
+            raise met
+        return access.recall(digest) or _verify_afresh(request, digest, presented)
+    _verifying[digest], outage = AsyncResult(), None
+    try:
+        return _verify_afresh(request, digest, presented)
+    except Unavailable as error:
+        outage = error
+        raise
+    finally:
+        _verifying.pop(digest).set(outage)
+
+
+def _verify_afresh(request: Request, digest: bytes, presented: Presented) -> Actor:
     asked_at = time.monotonic()
     with counting_failures(request):
         actor = authenticate(presented)

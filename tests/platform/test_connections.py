@@ -8,6 +8,7 @@ import pytest
 
 from benchmarks.rig.callers import Caller, Tenant, http, ok
 from benchmarks.rig.deployment import deployed
+from benchmarks.rig.load import Exchange, Load, request
 from benchmarks.rig.waiting import wait_for
 from tests.checks import at_once, refusal
 from tests.platform.servers import at_port, pgbouncer
@@ -150,3 +151,22 @@ def test_a_hanging_resolver_gives_503_and_stops_nothing_else(postgres, stack, tm
 
     hanging.unlink()
     wait_for(lambda: http.get(f"{web.url}/readyz").status_code == 200)
+
+
+def test_requests_that_arrive_together_verify_their_credential_once(postgres, stack):
+    web, _, ada = chat_on(postgres, stack)
+    look_ups = "SELECT sum(calls) FROM pg_stat_statements WHERE query LIKE 'SELECT tenants.%'"
+    postgres.sql("SELECT pg_stat_statements_reset()")
+    statuses = []
+
+    with Load(web.port) as load:
+        with closing(postgres.connect()) as blocker:
+            blocker.cursor().execute("LOCK TABLE users")
+            for _ in range(30):
+                exchange = Exchange(load, lambda status, _: statuses.append(status))
+                exchange.socket.sendall(request("/v1/tickets", ada.headers, b"{}"))
+            assert web.is_up()  # so it has read them all
+        load.run(lambda: len(statuses) == 30)
+
+    assert statuses == [201] * 30
+    assert postgres.sql(look_ups) == [(1,)]
