@@ -10,10 +10,15 @@ import pytest
 from benchmarks.rig.callers import Caller, Tenant, http, ok
 from benchmarks.rig.deployment import CHECKOUT, Deployment, deployed
 from benchmarks.rig.s3 import s3_server
+from tests.chance import SEED
 from tests.storages import Storage
 
 # Commits stay visible and ordered; only surviving a power cut is given up.
 QUICK_POSTGRES = {"fsync": "off"}
+
+
+def pytest_report_header():
+    return f"RELAY_TEST_SEED={SEED}"
 
 
 @pytest.fixture(scope="session", autouse=True)

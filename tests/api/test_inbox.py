@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from redis import Redis
 
 from benchmarks.rig.callers import ok
+from tests.chance import SEED
 
 
 def unread(user):
@@ -69,16 +70,16 @@ def test_the_backend_lists_every_conversation(acme, ada):
 def test_a_snapshot_plus_the_events_after_it_equals_a_fresh_inbox(acme, ada, bo, listen):
     slugs = ["general", *(acme.group(slug, "ada", "bo")["slug"] for slug in ("a", "b"))]
 
-    def chat(seed):
-        chance = random.Random(seed)
+    def chat(writer):
+        chance = random.Random(f"{SEED}.{writer}")
         for n in range(40):
             slug = chance.choice(slugs)
-            message = chance.choice([ada, ada, bo]).say(slug, f"{seed}.{n}")
+            message = chance.choice([ada, ada, bo]).say(slug, f"{writer}.{n}")
             if chance.random() < 0.1:
                 ok(bo.put(f"/conversations/{slug}/read", {"messageId": message["id"]}))
 
     with ThreadPoolExecutor(3) as pool:
-        writers = [pool.submit(chat, seed) for seed in range(3)]
+        writers = [pool.submit(chat, writer) for writer in range(3)]
         snapshots = [ok(bo.get("/conversations"))]
         while not all(writer.done() for writer in writers):
             snapshots.append(ok(bo.get("/conversations")))

@@ -17,6 +17,7 @@ from schemathesis.specs.openapi.checks import (
 
 from benchmarks.rig.callers import http, ok
 from tests.api.operations import OPERATIONS, Scene, body_schema
+from tests.chance import SEED
 
 CHECKS = [
     not_a_server_error,
@@ -60,7 +61,7 @@ def test_every_reply_agrees_with_the_document(deployment, web, schema, stack, na
         case.validate_response(reply, checks=CHECKS)
         return reply
 
-    @seed(1)
+    @seed(SEED)
     @settings(
         max_examples=EXAMPLES,
         database=None,

@@ -10,6 +10,7 @@ import pytest
 
 from benchmarks.rig.callers import Caller, Tenant
 from benchmarks.rig.waiting import wait_for
+from tests.chance import SEED
 from tests.data.scenes import acting_as, furnish
 
 ABSENT = "01900000-0000-7000-8000-000000000000"
@@ -121,7 +122,7 @@ def test_a_damaged_or_newer_file_is_refused_with_the_cause_and_leaves_nothing(
 
 
 def test_a_flipped_byte_is_refused_or_changes_nothing(original, import_, web):
-    whole, chance = zipped(original), random.Random(9)
+    whole, chance = zipped(original), random.Random(SEED)
     for _ in range(8):
         data = bytearray(whole)
         data[chance.randrange(len(data))] ^= 0xFF

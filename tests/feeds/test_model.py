@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
 
 from benchmarks.rig.callers import Tenant, ok
+from tests.chance import SEED
 
 NAMES, SLUGS = ["ada", "bo", "cy"], ["red", "blue"]
 names, slugs, sides = st.sampled_from(NAMES), st.sampled_from(SLUGS), st.integers(0, 1)
@@ -118,7 +119,7 @@ class Chat(RuleBasedStateMachine):
 
 
 def test_relay_agrees_with_a_simple_model(deployment, web, other_web):
-    machine = seed(1)(lambda: Chat(deployment.admin_key, [web.url, other_web.url]))
+    machine = seed(SEED)(lambda: Chat(deployment.admin_key, [web.url, other_web.url]))
 
     run_state_machine_as_test(
         machine,

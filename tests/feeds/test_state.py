@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 
 from benchmarks.rig.callers import Tenant, ok
+from tests.chance import SEED
 from tests.feeds.mirror import Mirror
 
 NAMES = ["ada", "bo", "cy"]
@@ -158,7 +159,7 @@ def text(mentioned):
 
 
 def test_old_state_plus_events_equals_freshly_fetched_state(deployment, web, other_web):
-    machine = seed(1)(lambda: Chat(deployment.admin_key, [web.url, other_web.url]))
+    machine = seed(SEED)(lambda: Chat(deployment.admin_key, [web.url, other_web.url]))
 
     run_state_machine_as_test(
         machine,

@@ -11,6 +11,7 @@ from app.core.errors import InvalidPayload
 from app.infra.images import identify
 from app.infra.media import location
 from benchmarks.rig.callers import ok
+from tests.chance import SEED
 from tests.checks import refusal
 from tests.files import located
 from tests.files.located import (
@@ -216,7 +217,7 @@ def test_no_damaged_byte_of_an_exif_block_and_no_cut_lets_the_position_through(k
 
 
 def test_damage_anywhere_is_no_fault_of_relay_s():
-    chance = random.Random(1)
+    chance = random.Random(SEED)
     film = video(located.route_track(), located.keyed(location=TOWN))
     photos = [photo(kind, exif=exif().tobytes()) for kind in WITH_EXIF]
     films = (film, located.fragmented_video("the file"), located.webm(LOCATION=TOWN))

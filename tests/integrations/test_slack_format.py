@@ -1,10 +1,11 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from app.core.errors import PayloadTooLarge
 from app.core.messages import check_body
 from app.core.slack import CUT_MARK, MAX_PARTS, render
+from tests.chance import SEED
 
 
 @pytest.mark.parametrize(
@@ -75,7 +76,8 @@ VALUES = st.recursive(
 )
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=60)
+@seed(SEED)
+@settings(deadline=None, database=None, max_examples=60)
 @given(st.dictionaries(NAMES, VALUES, max_size=4))
 def test_parts_of_any_shape_give_a_valid_body(part):
     body = render({"text": "Hi", "blocks": [part], "attachments": [part]})

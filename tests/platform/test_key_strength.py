@@ -7,6 +7,7 @@ import pytest
 
 from app.core.errors import SetupError
 from app.core.settings import Settings
+from tests.chance import SEED
 
 REQUIRED = {
     "DATABASE_URL": "postgres://",
@@ -40,7 +41,7 @@ def test_a_key_that_could_be_guessed_is_refused_with_the_fix(name):
 
 
 def test_generated_keys_pass():
-    generator = random.Random(0)
+    generator = random.Random(SEED)
 
     for _ in range(200):
         for key in (

@@ -3,12 +3,13 @@ import random
 import re
 import unicodedata
 
-from hypothesis import given, settings
+from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from app.core.search import MAX_QUERY_CHARACTERS
 from app.core.words import placed_words, words
 from benchmarks.rig.callers import ok
+from tests.chance import SEED
 
 # A query, and the message that it finds with [what is marked].
 FINDS = [
@@ -83,7 +84,7 @@ def test_every_real_text_is_found_by_a_word_taken_from_it(real_data, ada, indexe
     texts = [json.loads(line) for line in lines]
     ids = [ada.say("general", text["body"])["id"] for text in texts]
     indexed()
-    choose = random.Random(1).choice
+    choose = random.Random(SEED).choice
 
     for text, id_, following in zip(texts, ids, [*ids[1:], ada.cursor()], strict=True):
         letters = "".join(c if unicodedata.category(c)[0] in "LM" else " " for c in text["body"])
@@ -100,7 +101,7 @@ def test_every_real_text_is_found_by_a_word_taken_from_it(real_data, ada, indexe
 
 
 def test_any_text_can_be_indexed_and_asked_for(ada, indexed, found):
-    rng = random.Random(1)
+    rng = random.Random(SEED)
     alphabet = [*"'\"\\:*&|!()<->%_@;$ \n\tab1é中한\u0301\u200d\u2028\U0010ffff", "<->", ":*"]
     odd = ["".join(rng.choices(alphabet, k=12)) + " ok" for _ in range(40)]
     odd += ["O'Brien's; -- 100%(x)s :name C:\\"]
@@ -120,7 +121,8 @@ def test_any_text_can_be_indexed_and_asked_for(ada, indexed, found):
         assert ada.get("/search", params={"q": body[:MAX_QUERY_CHARACTERS]}).status_code == 200
 
 
-@settings(derandomize=True, max_examples=200, deadline=None)
+@seed(SEED)
+@settings(database=None, max_examples=200, deadline=None)
 @given(st.text() | st.text("aé ß中文한글がｶﾞกี่\u0301\u0323\u0e48\u0e38™"))
 def test_words_are_the_same_in_every_normal_form_and_when_placed(text):
     assert words(unicodedata.normalize("NFC", text)) == words(text)

@@ -145,7 +145,7 @@ test("a tab gets each event once and in order from batches that overlap or leave
     events: ids.slice(from + 1, to + 1).map((id) => ({ id, type: "not:yet-known", data: {} })),
   });
 
-  let seed = 1;
+  let seed = Math.abs(Number(process.env.SEED)) % 2147483647 || 1;
   const below = (/** @type {number} */ limit) => {
     seed = (seed * 48271) % 2147483647;
     return seed % limit;

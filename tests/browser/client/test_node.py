@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 from benchmarks.rig.callers import ok
+from tests.chance import SEED
 
 
 def test_the_client_works_in_node_and_lets_it_exit(acme, ada):
@@ -13,7 +14,7 @@ def test_the_client_works_in_node_and_lets_it_exit(acme, ada):
 
     done = subprocess.run(
         ["node", "--test-reporter=tap", Path(__file__).with_name("in_node.js")],
-        env={**os.environ, "TENANT": json.dumps(tenant)},
+        env={**os.environ, "TENANT": json.dumps(tenant), "SEED": str(SEED)},
         capture_output=True,
         text=True,
         timeout=60,
