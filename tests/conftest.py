@@ -9,6 +9,7 @@ import pytest
 
 from benchmarks.rig.callers import Caller, Tenant, http, ok
 from benchmarks.rig.deployment import CHECKOUT, Deployment, deployed
+from benchmarks.rig.receiver import Receiver
 from benchmarks.rig.s3 import s3_server
 from tests.chance import SEED
 from tests.storages import Storage
@@ -29,13 +30,16 @@ def _close_connections():
 
 @pytest.fixture(scope="session")
 def deployment():
+    """Any instance may deliver a webhook, so all of them may reach a receiver on loopback."""
     with deployed(QUICK_POSTGRES) as deployment:
+        deployment.environment["RELAY_WEBHOOK_ALLOW"] = "127.0.0.1"
         yield deployment
 
 
 @pytest.fixture(scope="session")
 def web(deployment):
-    with deployment.instance() as instance:
+    """With gunicorn's own request log asked for, as Heroku's buildpack does."""
+    with deployment.instance(GUNICORN_CMD_ARGS="--access-logfile -") as instance:
         yield instance
 
 
@@ -47,7 +51,7 @@ def other_web(deployment):
 
 @pytest.fixture
 def own_deployment():
-    """For a test that stops or damages Postgres or Redis."""
+    """For a test that stops or damages Postgres or Redis, or needs the default settings."""
     with deployed(QUICK_POSTGRES) as deployment:
         yield deployment
 
@@ -125,6 +129,24 @@ def transport(request):
 def listen(transport, stack):
     """Opens a feed, once over each transport."""
     return lambda caller, **query: stack.enter_context(caller.feed(transport, **query))
+
+
+@pytest.fixture
+def receiver(stack):
+    return stack.enter_context(Receiver())
+
+
+@pytest.fixture
+def subscribe(acme, stack):
+    """Creates a webhook. It is deleted before its receiver's port is given up."""
+
+    def create(receiver, path="", **fields):
+        webhook = ok(acme.post("/webhooks", {"url": receiver.url + path, **fields}))
+        webhook["path"] = f"/webhooks/{webhook['id']}"
+        stack.callback(acme.delete, webhook["path"])
+        return webhook
+
+    return create
 
 
 @pytest.fixture(scope="session")
