@@ -45,7 +45,7 @@ class Scene:
         self.attachment_id = ok(self.ada.post("/conversations/general/attachments"))["id"]
         self.key_id = ok(self.tenant.post("/keys", {"name": "spare"}))["id"]
         self.hook_id = ok(self.tenant.post("/conversations/general/hooks", {"name": "CI"}))["id"]
-        # The API refuses loopback here, so these two are stored directly, with Relay's own URL.
+        # Stored directly, so that Relay contacts neither URL.
         self.webhook_id, tenant_id = str(uuid.uuid4()), self.tenant.id
         deployment.sql(
             "INSERT INTO webhooks (tenant_id, id, url, cursor, disabled)"
