@@ -6,7 +6,9 @@ from typing import Any
 from flask import Flask
 from werkzeug.middleware.proxy_fix import ProxyFix
 
+from .actions import archives, disabling, hooks, members, operators, tenants, users
 from .api import headers, health, metrics, openapi, problems, slack, v1
+from .infra import presence_store
 from .infra.broker import broker
 from .infra.database import database, driver_url, engine_options
 from .infra.environment import settings
@@ -36,6 +38,7 @@ def create_app() -> Flask:
     app.url_map.merge_slashes = False  # an empty id is a mistake, not a reason to redirect
     _bind_databases(app)
     broker.bind(settings())
+    _connect_features()
 
     problems.install(app)
     headers.install(app)
@@ -74,6 +77,15 @@ def start_background_work() -> None:
         search,
     ):
         service.start()
+
+
+def _connect_features() -> None:
+    """Every way in which a feature sets off one that it may not import."""
+    disabling.access_ended.connect(hooks.end_hooks_of)
+    members.removed.connect(hooks.end_hooks_of)
+    operators.revoking.connect(hooks.end_hooks_of_operator)
+    tenants.rescheduled.connect(archives.rescheduled.set)
+    users.was_disabled.connect(presence_store.take_offline)
 
 
 def _bind_databases(app: Flask) -> None:

@@ -9,11 +9,12 @@ from sqlalchemy import ColumnElement, text
 
 from ..core.progress import Progress
 from ..infra.database import database
+from ..infra.planning import among, rows_among
 from ..infra.storage import storage
 from ..models.segments import SegmentRow
 from ..queries import records as stored
 from ..queries import segments as archived
-from ..queries.records import Entry, among, rows_among
+from ..queries.records import Entry
 from ..queries.segments import Damage, Segment
 from . import discards, horizon, records, restore_backlog, scrub, segments, turns
 from .horizon import Horizon

@@ -13,7 +13,7 @@ from ..core.shapes import Created
 from ..models.conversations import ConversationRow
 from ..models.members import MemberRow
 from ..queries import conversations
-from . import members, purge, users
+from . import members, users
 from .idempotency import Attempt
 from .log import Change, changing
 
@@ -56,8 +56,8 @@ def amend(actor: TenantActor, ref: ConversationRef, wanted: ConversationChange) 
     return after
 
 
-def remove(actor: TenantActor, ref: ConversationRef) -> None:
-    """Hides it at once. A small one is purged here, and the sweeper finishes a large one."""
+def hide(actor: TenantActor, ref: ConversationRef) -> str:
+    """Deletes it as far as anyone can tell. Returns the id to purge."""
     with changing(actor.tenant_id) as change:
         conversation_id = members.manage(change, actor, ref).id
         change.connection.execute(
@@ -79,7 +79,7 @@ def remove(actor: TenantActor, ref: ConversationRef) -> None:
         data = {"id": conversation_id}
         change.append("conversation:deleted", data, conversation_id, to_members=False)
         change.tell_leavers("conversation:deleted", data, conversation_id, leavers)
-    purge.briefly(purge.conversation(actor.tenant_id, conversation_id))
+    return conversation_id
 
 
 def _start(

@@ -1,4 +1,4 @@
-"""What follows when someone goes from a group: their hooks end, and it may need a new owner."""
+"""What follows when someone goes from a group: it may need a new owner."""
 
 from typing import Any
 
@@ -6,8 +6,7 @@ from sqlalchemy import ColumnElement, Row, and_, delete, select, update
 
 from ..models.members import MemberRow
 from ..models.users import UserRow
-from ..queries import conversations, hooks, members, tenants
-from . import credentials
+from ..queries import conversations, tenants
 from .log import Change
 
 
@@ -20,20 +19,6 @@ def put_out(change: Change, group_id: str, member: Row[Any]) -> None:
     change.append("member:removed", data, group_id, to_user=leaver, leaves=[leaver])
     if member.role == "owner":
         find_owner(change, group_id)
-
-
-def end_hooks_of(change: Change, creator_id: str, group_id: str | None = None) -> None:
-    """Those that a user made in one group, or everywhere."""
-    for hook in hooks.made_by(change.connection, change.tenant_id, creator_id):
-        if group_id in (None, hook.conversation_id):
-            end_hook(change, hook.conversation_id, hook.id, hook.bot_id)
-
-
-def end_hook(change: Change, group_id: str, hook_id: str, bot_id: str) -> None:
-    """The bot stays a user, so that its messages keep their sender's name."""
-    credentials.revoke(change, hook_id)
-    if bot := members.find(change.connection, change.tenant_id, group_id, bot_id):
-        put_out(change, group_id, bot)
 
 
 def find_owner(change: Change, conversation_id: str) -> None:

@@ -8,16 +8,19 @@ from typing import Any
 
 from sqlalchemy import Row, func, update
 
+from ..core.signals import Signal
 from ..models.tenants import TenantRow
 from ..models.users import UserRow
-from . import departures
 from .log import Change
+
+# With their id, in the change that disables, enables or erases a user.
+access_ended: Signal[[Change, str]] = Signal()
 
 
 def switch_user(change: Change, id_: str, *, disabled: bool) -> Row[Any]:
     statement = update(UserRow).filter_by(tenant_id=change.tenant_id, id=id_).returning(UserRow)
     user = change.connection.execute(statement.values(_switched(UserRow, disabled=disabled))).one()
-    departures.end_hooks_of(change, id_)
+    access_ended.send(change, id_)
     return user
 
 

@@ -1,52 +1,26 @@
 """The one way in which an attachment goes, whatever it goes with.
 
-`discard` hides it, in the caller's transaction. `delete_files` then deletes its file and last its
+`discard` hides it, in the caller's transaction. The sweeper then deletes its file and last its
 row, so a process may die at any point and the next sweep finishes the job.
 """
 
-from collections.abc import Collection, Iterator
-from datetime import timedelta
-from typing import Any
+from collections.abc import Collection
 
 from gevent.event import Event
 from sqlalchemy import (
-    ColumnElement,
-    Select,
     TextClause,
-    any_,
     case,
-    delete,
     func,
-    literal_column,
-    select,
     text,
     update,
 )
 
-from ..core.errors import StorageFailed
-from ..infra.database import database
-from ..infra.storage import storage
+from ..infra.planning import among, rows_among
 from ..models.attachments import AttachmentRow
-from ..queries import attachments
-from ..queries.records import among, rows_among
-from .leases import is_being_exported
 from .log import Change
-
-BATCH_SIZE = 1000
 
 # Set it after the commit, and this process's sweeper starts at once.
 wake = Event()
-
-# Rows are changed by their place in the table. Joined back on their keys, each could cost a reading
-# of the whole tenant, if Postgres has not analysed it.
-_PLACE: ColumnElement[Any] = literal_column("ctid")
-
-# An export may have yet to copy the files.
-DUE_TENANTS = (
-    select(AttachmentRow.tenant_id)
-    .where(AttachmentRow.delete_at <= func.now(), ~is_being_exported(AttachmentRow.tenant_id))
-    .distinct()
-)
 
 
 def discard(change: Change, ids: Collection[str]) -> int:
@@ -58,62 +32,15 @@ def discard_of_messages(change: Change, message_ids: Collection[str]) -> int:
     return _hide(change, "message_id", message_ids)
 
 
-def delete_files(tenant_id: str) -> Iterator[None]:
-    """Deletes what was discarded or never sent. Yields after each batch.
-
-    A file that cannot be deleted is put off. StorageFailed tells of it once the rest have gone.
-    """
-    with database.connect() as connection:
-        started = connection.scalar(select(func.now()))
-    # `IS TRUE` keeps it from any index by tenant, which would read the files that stay too.
-    due = select(_PLACE).where((AttachmentRow.tenant_id == tenant_id).is_(True))
-    due = due.where(AttachmentRow.delete_at <= started, ~is_being_exported(tenant_id))
-    # Waiting for no row, it needs no tenant's lock. Marking them keeps a late send from one.
-    batch = (
-        due.order_by(AttachmentRow.delete_at).limit(BATCH_SIZE).with_for_update(skip_locked=True)
-    )
-    mark = update(AttachmentRow).where(_is_in(batch)).values(is_discarded=True)
-    failure = None
-    while True:
-        with database.connect() as connection:
-            marked = connection.scalars(mark.returning(AttachmentRow.id)).all()
-        if not marked:
-            break
-        ids = {attachments.key(tenant_id, id_): id_ for id_ in marked}
-        causes = storage().delete_each(list(ids))
-        stuck = [ids.pop(key) for key in causes]
-        with database.connect() as connection:
-            connection.execute(delete(AttachmentRow).where(_unlocked(tenant_id, ids.values())))
-            if stuck:
-                # The more there are, the longer they wait, so that trying again costs little.
-                later = func.now() + timedelta(seconds=len(stuck) - 1)
-                postponing = update(AttachmentRow).where(_unlocked(tenant_id, stuck))
-                connection.execute(postponing.values(delete_at=later))
-                failure = failure or min(causes.items())
-        yield
-    if failure:
-        raise StorageFailed("The file {} cannot be deleted yet: {}".format(*failure))
-
-
 def _hide(change: Change, column: str, ids: Collection[str]) -> int:
     # One that is still being written keeps its date, or its file could arrive after its row went.
     due = case((AttachmentRow.is_stored, func.now()), else_=AttachmentRow.delete_at)
     return change.connection.execute(
         update(AttachmentRow)
-        .where(_having(change.tenant_id, column, ids), ~AttachmentRow.is_discarded)
+        .where(having(change.tenant_id, column, ids), ~AttachmentRow.is_discarded)
         .values(is_discarded=True, name="", delete_at=due)
     ).rowcount
 
 
-def _unlocked(tenant_id: str, ids: Collection[str]) -> ColumnElement[bool]:
-    chosen = select(_PLACE).select_from(AttachmentRow).where(_having(tenant_id, "id", ids))
-    return _is_in(chosen.with_for_update(skip_locked=True))
-
-
-def _having(tenant_id: str, column: str, ids: Collection[str]) -> TextClause:
+def having(tenant_id: str, column: str, ids: Collection[str]) -> TextClause:
     return text(rows_among("attachments", column)).bindparams(**among(tenant_id, ids))
-
-
-def _is_in(places: Select[Any]) -> ColumnElement[bool]:
-    listed = any_(func.array(places.correlate(None).scalar_subquery()))
-    return _PLACE.bool_op("=")(listed)

@@ -10,11 +10,11 @@ from ..core.actors import TenantActor, UserActor
 from ..core.errors import Forbidden, InvalidPayload
 from ..core.messages import Message, MessageChange, check_body
 from ..core.metadata import pack_metadata
+from ..infra.planning import among, rows_among
 from ..models.reactions import ReactionPurgeRow
 from ..queries import messages, reactions
-from ..queries.records import BATCH_ROWS, among, rows_among
-from . import discards, purge
-from .log import Change, changing
+from . import discards, reaction_purges, turns
+from .log import BATCH_ROWS, Change, changing
 from .messages import possible_mentions
 
 _FORGET_MENTIONS = text(f"DELETE FROM mentions WHERE {rows_among('mentions', 'message_id')}")  # noqa: S608
@@ -93,7 +93,7 @@ def delete(actor: TenantActor, message_id: str) -> Message:
     if message.attachments:
         discards.wake.set()
     if is_popular:
-        purge.briefly(purge.reactions(actor.tenant_id, message.id))
+        turns.briefly(reaction_purges.batches(actor.tenant_id, message.id))
     return tombstone
 
 

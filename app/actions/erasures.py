@@ -21,7 +21,7 @@ from ..models.messages import MessageRow
 from ..models.reactions import ReactionRow
 from ..models.users import UserRow
 from ..queries import attachments, tenants, users
-from . import departures
+from . import disabling
 from .log import Change, changing
 
 # Set it after the commit, and this process starts scrubbing at once.
@@ -95,7 +95,7 @@ def _hide(change: Change, id_: str, user_id: str) -> None:
     left = connection.execute(
         delete(MemberRow).filter_by(**mine).returning(MemberRow.conversation_id, MemberRow.role)
     ).all()
-    departures.end_hooks_of(change, id_)
+    disabling.access_ended.send(change, id_)
     connection.execute(
         insert(ErasureRow).values(
             **mine,

@@ -34,7 +34,7 @@ from ..core.shapes import now
 from ..infra.database import database, transaction
 from ..infra.storage import storage, write_to
 from ..models.erasures import ErasureRow
-from ..queries import attachments, events, records, tenants
+from ..queries import attachments, positions, records, tenants
 from ..queries import segments as archived
 from . import scrub, segments
 from .leases import Lease
@@ -174,7 +174,7 @@ def _write(source: _Source, zip_file: ZipFile, progress: Progress) -> None:
         format=FORMAT,
         version=VERSION,
         exported_at=now(),
-        cursor=events.head(source.connection, source.tenant_id),
+        cursor=positions.head(source.connection, source.tenant_id),
         tenant=TenantRecord(**{f: getattr(tenant, f) for f in TenantRecord.__struct_fields__}),
         counts=Counts(**counts),
         missing=source.missing,

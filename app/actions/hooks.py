@@ -19,9 +19,11 @@ from ..core.hooks import (
     HookWithUrl,
     NewHook,
 )
-from ..core.names import ConversationRef
+from ..core.names import OPERATOR_PREFIX, ConversationRef
 from ..core.shapes import Created
+from ..infra.database import database
 from ..queries import hooks
+from ..queries.members import find as find_member
 from . import credentials, departures, members, users
 from .idempotency import Attempt
 from .log import Change, changing
@@ -56,7 +58,7 @@ def remove(actor: TenantActor, ref: ConversationRef, hook_id: str) -> None:
     with changing(actor.tenant_id) as change:
         group_id = hooks.group_to_delete_from(change.connection, actor, ref, hook_id)
         hook = hooks.by_id(change.connection, actor.tenant_id, group_id, hook_id)
-        departures.end_hook(change, group_id, hook.id, hook.user_id)
+        end_hook(change, group_id, hook.id, hook.user_id)
 
 
 def _check_room(change: Change, group_id: str) -> None:
@@ -81,3 +83,25 @@ def _provide_bot(change: Change, actor: TenantActor, name: str) -> Row[Any]:
             "remain. Use the API key."
         )
     return users.upsert(change, bot_id, "bot", name=name, creator_id=actor.payer)
+
+
+def end_hooks_of(change: Change, creator_id: str, group_id: str | None = None) -> None:
+    """Those that a user made in one group, or everywhere."""
+    for hook in hooks.made_by(change.connection, change.tenant_id, creator_id):
+        if group_id in (None, hook.conversation_id):
+            end_hook(change, hook.conversation_id, hook.id, hook.bot_id)
+
+
+def end_hook(change: Change, group_id: str, hook_id: str, bot_id: str) -> None:
+    """The bot stays a user, so that its messages keep their sender's name."""
+    credentials.revoke(change, hook_id)
+    if bot := find_member(change.connection, change.tenant_id, group_id, bot_id):
+        departures.put_out(change, group_id, bot)
+
+
+def end_hooks_of_operator(operator_id: str) -> None:
+    with database.connect() as connection:
+        creators = hooks.creators_named(connection, OPERATOR_PREFIX + operator_id)
+    for creator in creators:
+        with changing(creator.tenant_id) as change:
+            end_hooks_of(change, creator.id)

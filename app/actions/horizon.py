@@ -14,8 +14,9 @@ from sqlalchemy import Connection, func, select, text
 from ..core.names import HIGHEST_ID, LOWEST_ID
 from ..core.progress import Progress
 from ..infra.database import database
+from ..infra.planning import among
 from ..queries import records
-from ..queries.records import Entry, among
+from ..queries.records import Entry
 from . import turns
 from .leases import Lease
 

@@ -7,7 +7,7 @@ from sqlalchemy.dialects.postgresql import insert
 from ..core.actors import BackendActor
 from ..core.credentials import CredentialKind
 from ..core.errors import InvalidPayload
-from ..core.keys import Jwks
+from ..core.identity_providers import Jwks
 from ..infra import key_sets
 from ..infra.outbound import Unreachable
 from ..models.identity_providers import IdentityProviderRow

@@ -9,14 +9,13 @@ from sqlalchemy import Connection, insert, text
 from uuid6 import uuid7
 
 from ..core.actors import TenantActor, UserActor
-from ..core.errors import AccessEnded
+from ..core.errors import AccessEnded, TenantGone
 from ..core.events import Appended, Event, encode
 from ..core.names import HIGHEST_ID
 from ..infra.broker import broker
 from ..infra.callers import on_behalf_of
 from ..infra.database import database, transaction
 from ..models.events import EventRow
-from ..queries import tenants
 
 # More than this would crowd Redis, so the hubs are sent to Postgres for them.
 _MOST_EVENTS_PUBLISHED = 200
@@ -139,7 +138,7 @@ def changing(tenant_id: str) -> Iterator[Change]:
     with database.connect(to_lock=tenant_id) as connection, transaction(connection):
         head, has_access = connection.execute(_LOCK, held).one()
         if head is None:
-            raise tenants.gone()
+            raise TenantGone
         if asker and not has_access:
             raise AccessEnded
         change = Change(connection, tenant_id, head)
@@ -158,3 +157,7 @@ def publish(tenant_id: str, appended: Appended) -> None:
 
 def announce_revoked(id_: str) -> None:
     broker.publish("revoked", id_)
+
+
+# The reactions and mentions that one commit may delete or count, in about 50 ms.
+BATCH_ROWS = 20_000

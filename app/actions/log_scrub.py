@@ -14,7 +14,7 @@ from sqlalchemy import Row, text
 from ..core.events import EVERYONE, encode
 from ..core.names import ERASED_PREFIX, LOWEST_ID
 from ..infra.database import database
-from ..queries.records import among, rows_among
+from ..infra.planning import among, rows_among
 from . import turns
 from .leases import Lease
 from .log import changing

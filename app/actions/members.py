@@ -6,10 +6,11 @@ from typing import Any
 from sqlalchemy import Row, func, select, text, update
 
 from ..core.actors import TenantActor, UserActor
-from ..core.conversations import Member
 from ..core.errors import Forbidden, InvalidPayload, NotFound
+from ..core.members import Member
 from ..core.names import ConversationRef, quoted
 from ..core.shapes import Created
+from ..core.signals import Signal
 from ..infra.environment import settings
 from ..models.members import MemberRow
 from ..queries import conversations, members
@@ -24,6 +25,10 @@ _ADMIT = text("""
     SELECT :tenant, :conversation, id, CASE id WHEN :owner THEN 'owner' ELSE 'member' END, :event
     FROM unnest(CAST(:ids AS uuid[])) AS id
 """)
+
+
+# With their id and the group's, in the change that removes a member.
+removed: Signal[[Change, str, str]] = Signal()
 
 
 def add(actor: TenantActor, ref: ConversationRef, user_id: str) -> Created[Member]:
@@ -53,7 +58,7 @@ def remove(actor: TenantActor, ref: ConversationRef, user_id: str) -> None:
             group = _as_group(manage(change, actor, ref))
         member = _member(change, group, user_id)
         departures.put_out(change, group.id, member)
-        departures.end_hooks_of(change, member.user_id, group.id)  # or they could go on posting
+        removed.send(change, member.user_id, group.id)
 
 
 def manage(change: Change, actor: TenantActor, ref: ConversationRef) -> Standing:

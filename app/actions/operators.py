@@ -8,12 +8,16 @@ from ..core.errors import InvalidPayload
 from ..core.names import OPERATOR_PREFIX, is_user_id, quoted
 from ..core.operators import NewOperatorToken, OperatorToken
 from ..core.shapes import now
+from ..core.signals import Signal
 from ..infra.database import database, transaction
 from ..models.credentials import CredentialRow
 from ..models.operators import OperatorRow
-from ..queries import hooks, operators
-from . import credentials, departures
-from .log import announce_revoked, changing
+from ..queries import operators
+from . import credentials
+from .log import announce_revoked
+
+# With their id, before an operator's credentials are deleted.
+revoking: Signal[[str]] = Signal()
 
 
 def issue_token(operator_id: str, wanted: NewOperatorToken) -> OperatorToken:
@@ -46,10 +50,7 @@ def revoke(operator_id: str) -> None:
     """Ends all of their credentials and hooks. Their conversations stay with the tenants."""
     with database.connect() as connection:
         operators.get(connection, operator_id)
-        creators = hooks.creators_named(connection, OPERATOR_PREFIX + operator_id)
-    for creator in creators:  # first, so that a revocation that fails here can be repeated
-        with changing(creator.tenant_id) as change:
-            departures.end_hooks_of(change, creator.id)
+    revoking.send(operator_id)  # first, so that a revocation that fails here can be repeated
     with database.connect() as connection, transaction(connection):
         operators.get(connection, operator_id)
         held = connection.scalars(select(CredentialRow.id).filter_by(operator_id=operator_id)).all()

@@ -10,24 +10,22 @@ from itertools import islice
 
 from sqlalchemy import ColumnElement, delete, func, select, text
 
-from ..core.errors import Refusal, StorageFailed, Unavailable
+from ..core.errors import StorageFailed, Unavailable
 from ..core.names import LOWEST_ID
-from ..infra import presence_store, storage
+from ..infra import planning, presence_store, storage
 from ..infra.broker import broker
 from ..infra.database import database, transaction
+from ..infra.planning import among, rows_among
 from ..models.attachments import AttachmentRow
 from ..models.conversations import ConversationRow
-from ..models.reactions import ReactionPurgeRow
 from ..models.segments import SegmentRow
 from ..models.tables import all_tables
 from ..models.tenants import TenantRow
 from ..models.users import UserRow
-from ..queries.records import BATCH_ROWS, among, rows_among
 from . import discards, erasures, leases, records, segments
 from .log import changing
 
 BATCH_SIZE = 1000
-_BATCHES_IN_A_REQUEST = 20
 _ATTACHMENTS_FOUND_AT_ONCE = 20_000
 _KEYS_OF_A_USER = ("chat:rate:", "chat:rate:feeds:", "presence:erased:")
 _TABLES_OF_FILES = (AttachmentRow.__tablename__, SegmentRow.__tablename__)
@@ -37,10 +35,6 @@ _MESSAGES = text("""
     ORDER BY conversation_id, id LIMIT :limit
 """)
 _DELETE_MESSAGES = text(f"DELETE FROM messages WHERE {rows_among('messages')}")  # noqa: S608
-_DELETE_REACTIONS = text("""
-    DELETE FROM reactions WHERE ctid = ANY(ARRAY(
-        SELECT ctid FROM reactions WHERE tenant_id = :tenant AND message_id = :id LIMIT :limit))
-""")
 _EVENTS = text("""
     SELECT id, type FROM relay_events_after(:tenant, :id, :after, :after)
     ORDER BY conversation_id, id LIMIT :limit
@@ -50,13 +44,6 @@ _TYPES_WITH_DETAILS = ("conversation:new", "conversation:updated")
 _BLANK_EVENTS = text(
     f"UPDATE events SET to_members = false, data = NULL WHERE {rows_among('events')}"  # noqa: S608
 )
-
-
-def briefly(batches: Iterator[None]) -> None:
-    """For a request whose deletion has committed, and so must not be refused any more."""
-    with suppress(Refusal):
-        for _ in islice(batches, _BATCHES_IN_A_REQUEST):
-            pass
 
 
 def conversation(tenant_id: str, conversation_id: str) -> Iterator[None]:
@@ -73,20 +60,6 @@ def conversation(tenant_id: str, conversation_id: str) -> Iterator[None]:
             segments.mark_stale(change, SegmentRow.conversation_ids.contains([conversation_id]))
     if is_archived:
         erasures.wake.set()
-
-
-def reactions(tenant_id: str, message_id: str) -> Iterator[None]:
-    batch = {"tenant": tenant_id, "id": message_id, "limit": BATCH_ROWS}
-    while True:
-        with changing(tenant_id) as change:
-            records.plan_probes(change.connection)
-            if change.connection.execute(_DELETE_REACTIONS, batch).rowcount < BATCH_ROWS:
-                done = delete(ReactionPurgeRow).filter_by(
-                    tenant_id=tenant_id, message_id=message_id
-                )
-                change.connection.execute(done)
-                return
-        yield
 
 
 def attachments(tenant_id: str, which: ColumnElement[bool]) -> Iterator[None]:
@@ -191,7 +164,7 @@ def _tenant_rows(tenant_id: str, table: str) -> Iterator[None]:
     while count == BATCH_SIZE:
         with database.connect() as connection, transaction(connection):
             connection.execute(lock)
-            records.plan_probes(connection)
+            planning.plan_probes(connection)
             count = connection.execute(statement, {"tenant": tenant_id}).rowcount
         if count == BATCH_SIZE:
             yield

@@ -4,11 +4,12 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from ..core.actors import UserActor
-from ..core.conversations import ReadMark, not_joined
+from ..core.conversations import not_joined
 from ..core.errors import AccessEnded
 from ..core.events import Event, encode
 from ..core.messages import parse_message_id
 from ..core.names import ConversationRef
+from ..core.read_marks import ReadMark
 from ..queries import messages
 from .batches import Batches
 

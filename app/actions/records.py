@@ -10,8 +10,9 @@ from sqlalchemy import Connection, text
 
 from ..core.metadata import pack_metadata
 from ..core.records import MessageRecord
-from ..queries.records import BATCH_ROWS, among, lightweight, rows_among
-from .log import Change
+from ..infra.planning import among, plan_probes, rows_among
+from ..queries.records import lightweight
+from .log import BATCH_ROWS, Change
 
 _KEY_HOLDERS = text("""
     SELECT m.* FROM json_to_recordset(:keys) AS wanted (sender uuid, key text), LATERAL (
@@ -51,11 +52,6 @@ _SHED_REACTIONS = text("""
         WHERE CAST(value AS int) > coalesce(count, 0))
     WHERE tenant_id = :tenant AND id = :id RETURNING (SELECT count(*) FROM shed)
 """)
-
-
-def plan_probes(connection: Connection) -> None:
-    """For the rest of the transaction. A bitmap scan would read a whole range for one batch."""
-    connection.exec_driver_sql("SET LOCAL enable_bitmapscan = off")
 
 
 def put_in(connection: Connection, tenant_id: str, records: Sequence[MessageRecord]) -> None:

@@ -11,6 +11,7 @@ import msgspec
 from sqlalchemy import delete, insert, select, text
 
 from ..core.records import MessageRecord
+from ..infra import planning
 from ..infra.database import database
 from ..models.segments import RestoreBacklogRow
 from . import records, turns
@@ -73,7 +74,7 @@ def drain(lease: Lease) -> None:
             connection = change.connection
             packed = connection.execute(taking.returning(RestoreBacklogRow.part)).scalar_one()
             part = msgspec.json.decode(packed, type=_Part)
-            records.plan_probes(connection)
+            planning.plan_probes(connection)
             for rows, statement in (
                 (part.reactions, _ADD_REACTIONS),
                 (part.mentions, _ADD_MENTIONS),

@@ -10,15 +10,16 @@ from ..core.errors import StorageFailed
 from ..core.progress import Progress, unwatched
 from ..infra import presence_store
 from ..infra.database import database
+from ..infra.planning import among, rows_among
 from ..models.attachments import AttachmentRow
 from ..models.erasures import ErasureRow
 from ..models.segments import SegmentRow
 from ..models.users import UserRow
-from ..queries.records import among, lightweight, rows_among
+from ..queries.records import lightweight
 from . import (
     departures,
-    discards,
     edits,
+    file_deletion,
     log_scrub,
     purge,
     records,
@@ -97,7 +98,7 @@ def clear_storage(lease: Lease) -> None:
     try:
         segments.tidy(lease)
     finally:
-        turns.finish(discards.delete_files(lease.tenant_id))
+        turns.finish(file_deletion.delete_files(lease.tenant_id))
 
 
 def _complete(lease: Lease, erasures: Sequence[Row[Any]]) -> None:

@@ -22,6 +22,7 @@ from sqlalchemy.dialects.postgresql import insert
 from ..core.errors import Refusal, StorageFailed
 from ..core.names import LOWEST_ID
 from ..core.records import MessageRecord, as_lines, users_of
+from ..infra import planning
 from ..infra.database import database
 from ..infra.storage import storage
 from ..models.conversations import ConversationRow
@@ -38,7 +39,7 @@ log = logging.getLogger("relay.archive")
 
 _FILES_AT_A_TIME = 100
 _CLEAR_ARCHIVED_UNTIL = text(
-    f"UPDATE conversations SET archived_until = NULL WHERE {records.rows_among('conversations')}"  # noqa: S608
+    f"UPDATE conversations SET archived_until = NULL WHERE {planning.rows_among('conversations')}"  # noqa: S608
 )
 
 
@@ -175,7 +176,7 @@ def note_emptied_conversations(lease: Lease, before: datetime | None = None) -> 
         turns.pass_on()
     ids = list(emptied)
     for start in range(0, len(ids), records.BATCH_SIZE):
-        batch = records.among(lease.tenant_id, ids[start : start + records.BATCH_SIZE])
+        batch = planning.among(lease.tenant_id, ids[start : start + records.BATCH_SIZE])
         with lease.changing() as change:
             change.connection.execute(_CLEAR_ARCHIVED_UNTIL, batch)
         turns.pass_on()

@@ -8,6 +8,7 @@ from ..core.credentials import CredentialKind
 from ..core.errors import Forbidden, SlugTaken
 from ..core.names import check_slug
 from ..core.shapes import Created
+from ..core.signals import Signal
 from ..core.tenants import NewTenant, Tenant, TenantChange, TenantWithSecrets
 from ..infra.database import database, transaction
 from ..infra.storage import storage
@@ -15,12 +16,16 @@ from ..models.idempotency import IdempotencyRow
 from ..models.identity_providers import IdentityProviderRow
 from ..models.tenants import TenantRow
 from ..queries import tenants
-from . import archives, credentials, disabling
+from . import credentials, disabling
 from .idempotency import Attempt
 from .log import Change, changing
 
 # There is no tenant to lock yet.
 _ONE_SIGNUP_AT_A_TIME = text("SELECT pg_advisory_xact_lock(hashtext('relay tenant create'))")
+
+
+# After a schedule for archiving or deleting has been set.
+rescheduled: Signal[[]] = Signal()
 
 
 def create(actor: AdminActor, wanted: NewTenant, key: str | None) -> Created[TenantWithSecrets]:
@@ -54,7 +59,7 @@ def amend(actor: AdminActor | BackendActor, slug: str, wanted: TenantChange) -> 
             disabling.switch_tenant(change, disabled=disabled)
         amended = tenants.by_id(change.connection, tenant_id)
     if is_rescheduled:
-        archives.rescheduled.set()
+        rescheduled.send()
     return amended
 
 

@@ -6,13 +6,16 @@ to do delays another by one batch, and all of the work together usually holds on
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
+from itertools import islice
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
 import gevent
 from gevent.lock import BoundedSemaphore
+
+from ..core.errors import Refusal
 
 T = TypeVar("T")
 
@@ -94,3 +97,13 @@ def despite_failures(
         pass_on()
     if first_failure:
         raise first_failure
+
+
+_BATCHES_IN_A_REQUEST = 20
+
+
+def briefly(batches: Iterator[None]) -> None:
+    """For a request whose deletion has committed, and so must not be refused any more."""
+    with suppress(Refusal):
+        for _ in islice(batches, _BATCHES_IN_A_REQUEST):
+            pass

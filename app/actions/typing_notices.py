@@ -6,7 +6,8 @@ import msgspec
 
 from ..core.actors import UserActor
 from ..core.errors import Unavailable
-from ..core.events import Typing, passing
+from ..core.events import passing
+from ..core.feeds import Typing
 from ..core.names import ConversationRef
 from ..infra.broker import broker
 from ..infra.database import database

@@ -7,8 +7,7 @@ from itertools import accumulate
 from sqlalchemy import delete, func, or_, select, text, update
 from sqlalchemy.dialects.postgresql import insert
 
-from ..core.events import Event, encode
-from ..core.webhooks import UNREAD
+from ..core.events import UNREAD, Event, encode
 from ..infra.database import database
 from ..models.webhooks import UnreadScanRow, WebhookRow
 from .log import Change, changing, new_id

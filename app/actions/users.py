@@ -10,12 +10,15 @@ from ..core.actors import BackendActor, TenantActor, UserKind
 from ..core.errors import Unavailable
 from ..core.metadata import pack_metadata
 from ..core.names import OPERATOR_PREFIX, check_own_user_id, check_user_id, hash_erased_id
+from ..core.signals import Signal
 from ..core.users import User, UserChange
-from ..infra import presence_store
 from ..models.users import UserRow
 from ..queries import users
 from . import disabling
 from .log import Change, changing
+
+# After the commit, with the tenant's id and both of the user's.
+was_disabled: Signal[[str, str, str]] = Signal()
 
 
 def put(actor: BackendActor, user_id: str, wanted: UserChange) -> User:
@@ -33,8 +36,8 @@ def put(actor: BackendActor, user_id: str, wanted: UserChange) -> User:
         if row.disabled:
             change.revoke(row.id)
     if row.disabled:
-        with suppress(Unavailable):  # then the key expires by itself
-            presence_store.take_offline(actor.tenant_id, row.id, user_id)
+        with suppress(Unavailable):  # their presence then expires by itself
+            was_disabled.send(actor.tenant_id, row.id, user_id)
     return users.shape(row)
 
 

@@ -8,10 +8,9 @@ from sqlalchemy import delete, func, insert, select, update
 from ..core.actors import BackendActor
 from ..core.cursors import parse_feed_cursor
 from ..core.errors import InvalidPayload
-from ..core.events import parse_types
+from ..core.events import WEBHOOK_TYPES, parse_types
 from ..core.shapes import Created
 from ..core.webhooks import (
-    WEBHOOK_TYPES,
     NewWebhook,
     Webhook,
     WebhookChange,
@@ -23,7 +22,7 @@ from ..infra import outbound
 from ..infra.broker import broker
 from ..infra.environment import settings
 from ..models.webhooks import WebhookRow
-from ..queries import events, webhooks
+from ..queries import positions, webhooks
 from . import unread_notices
 from .idempotency import Attempt
 from .log import Change, changing, new_id
@@ -102,7 +101,7 @@ def _checked(actor: BackendActor, fields: dict[str, Any]) -> dict[str, Any]:
 
 def _place(change: Change, after: str | None) -> str:
     event_id = None if after is None else parse_feed_cursor(after).event_id
-    head = events.check_cursor(change.connection, change.tenant_id, event_id)
+    head = positions.check_cursor(change.connection, change.tenant_id, event_id)
     return event_id or head
 
 

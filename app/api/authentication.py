@@ -10,11 +10,19 @@ from flask import Request
 from gevent.event import AsyncResult
 
 from ..actions.authentication import Presented, authenticate
-from ..core.actors import Actor, AdminActor, BackendActor, OperatorActor, TenantActor, UserActor
+from ..core.actors import (
+    Actor,
+    AdminActor,
+    BackendActor,
+    OperatorActor,
+    TenantActor,
+    UserActor,
+    payer,
+)
 from ..core.errors import Forbidden, InvalidPayload, Refusal, Unauthorized, Unavailable
 from ..infra.callers import PLATFORM, Caller, on_behalf_of
 from ..live.access import access
-from ..live.rate_limits import payer, rate_limits
+from ..live.rate_limits import rate_limits
 from . import parameters
 
 _PRESENTED = "relay.presented"

@@ -1,4 +1,4 @@
-from ..actions import conversations
+from ..actions import conversations, purge, turns
 from ..core.actors import BackendActor, OperatorActor, TenantActor, UserActor
 from ..core.conversations import (
     Conversation,
@@ -59,4 +59,4 @@ def change_conversation(
 @routes.delete("/conversations/<conversation>")
 def delete_conversation(actor: TenantActor, conversation: ConversationRef) -> None:
     """Delete a conversation and its messages."""
-    conversations.remove(actor, conversation)
+    turns.briefly(purge.conversation(actor.tenant_id, conversations.hide(actor, conversation)))

@@ -7,15 +7,8 @@ from ..core.actors import OperatorActor, UserActor
 from ..core.credentials import Ticket
 from ..core.cursors import parse_feed_cursor
 from ..core.errors import InvalidPayload, RateLimited, Unavailable
-from ..core.events import (
-    DURABLE_TYPES,
-    MAX_POLL_SECONDS,
-    PASSING_TYPES,
-    EventPage,
-    FeedQuery,
-    PollQuery,
-    parse_types,
-)
+from ..core.events import DURABLE_TYPES, PASSING_TYPES, parse_types
+from ..core.feeds import MAX_POLL_SECONDS, EventPage, FeedQuery, PollQuery
 from ..core.names import parse_conversation_ref
 from ..core.shapes import Created
 from ..infra.environment import settings

@@ -1,16 +1,7 @@
-from ..actions import identity_providers, keys
+from ..actions import keys
 from ..core.actors import BackendActor
-from ..core.keys import (
-    Jwks,
-    KeyPage,
-    KeyWithToken,
-    NewKey,
-    NewSigningSecret,
-    Rotation,
-    SigningSecrets,
-)
+from ..core.keys import KeyPage, KeyWithToken, NewKey, NewSigningSecret, Rotation, SigningSecrets
 from ..core.shapes import Created, ListQuery
-from ..queries import identity_providers as stored_providers
 from ..queries import keys as stored
 from .routing import Routes
 
@@ -56,24 +47,3 @@ def rotate_signing_secret(
 def list_signing_secrets(actor: BackendActor) -> SigningSecrets:
     """List the signing secrets that are still good, without their values."""
     return stored.signing_secrets(actor)
-
-
-@routes.put("/jwks")
-def put_jwks(actor: BackendActor, body: Jwks) -> Jwks:
-    """Accept an identity provider's tokens as user tokens.
-
-    The keys are fetched at once, so a wrong URL gets 400.
-    """
-    return identity_providers.put(actor, body)
-
-
-@routes.get("/jwks")
-def get_jwks(actor: BackendActor) -> Jwks:
-    """Read the identity provider's settings."""
-    return stored_providers.get(actor)
-
-
-@routes.delete("/jwks")
-def delete_jwks(actor: BackendActor) -> None:
-    """Stop accepting the identity provider's tokens, and end their feeds."""
-    identity_providers.remove(actor)

@@ -1,6 +1,6 @@
 from ..actions import members
 from ..core.actors import TenantActor
-from ..core.conversations import Member, MemberPage
+from ..core.members import Member, MemberPage
 from ..core.names import ConversationRef
 from ..core.shapes import Created, ListQuery
 from ..queries import members as stored

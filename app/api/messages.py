@@ -1,10 +1,8 @@
-from ..actions import edits, messages, reactions, read_marks
+from ..actions import edits, messages
 from ..core.actors import TenantActor, UserActor
-from ..core.conversations import NewReadMark, ReadMark
 from ..core.errors import InvalidPayload
 from ..core.messages import Draft, HistoryQuery, Message, MessageChange, MessagePage
 from ..core.names import ConversationRef
-from ..core.reactions import Reaction
 from ..core.shapes import Created
 from ..queries import messages as stored
 from .routing import Routes
@@ -63,24 +61,3 @@ def delete_message(actor: TenantActor, message_id: str) -> Message:
 def get_replies(actor: TenantActor, message_id: str, query: HistoryQuery) -> MessagePage:
     """Read a page of the replies in a message's thread, as history is paged."""
     return stored.replies(actor, message_id, query)
-
-
-@routes.put("/messages/<message_id>/reactions/<emoji>")
-def add_reaction(actor: UserActor, message_id: str, emoji: str) -> Created[Reaction]:
-    """React to a message."""
-    return reactions.add(actor, message_id, emoji)
-
-
-@routes.delete("/messages/<message_id>/reactions/<emoji>")
-def remove_reaction(actor: UserActor, message_id: str, emoji: str) -> Reaction:
-    """Take a reaction back, if it is there."""
-    return reactions.remove(actor, message_id, emoji)
-
-
-@routes.put("/conversations/<conversation>/read")
-def mark_read(actor: UserActor, conversation: ConversationRef, body: NewReadMark) -> ReadMark:
-    """Move the caller's read mark forward.
-
-    An older mark is ignored. The reply says where the mark now is.
-    """
-    return read_marks.mark_read(actor, conversation, body.message_id)

@@ -38,14 +38,14 @@ def document() -> Json:
     for routes in v1.ROUTES:
         for operation in routes.operations:
             path = _PATH_PARAMETER.sub(lambda name: f"{{{_camel(name[1])}}}", operation.path)
-            described = _describe(operation, routes.name, schemas)
+            described = _describe(operation, routes.heading, schemas)
             paths.setdefault(f"/v1{path}", {})[operation.method.lower()] = described
     problem = _content([Media(problems.MEDIA_TYPE, problems.Problem)], schemas)
     return {
         "openapi": "3.1.0",
         "info": {"title": "Relay", "version": "1", "description": overview.INTRODUCTION},
         "servers": [{"url": "/"}],
-        "tags": [{"name": routes.name} for routes in v1.ROUTES],
+        "tags": [{"name": name} for name in dict.fromkeys(part.heading for part in v1.ROUTES)],
         "paths": paths,
         "components": {
             "securitySchemes": _security_schemes(),

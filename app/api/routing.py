@@ -72,8 +72,8 @@ class Operation:
 class Routes:
     """One noun's part of the API."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, *, listed_under: str | None = None) -> None:
+        self.heading = listed_under or name
         self.blueprint = Blueprint(name, __name__, url_prefix="/v1")
         self.operations: list[Operation] = []
         self.get = partial(self._route, "GET")

@@ -1,4 +1,4 @@
-from ..actions import purge, tenants
+from ..actions import purge, tenants, turns
 from ..core.actors import AdminActor, BackendActor
 from ..core.shapes import Created, ListQuery
 from ..core.tenants import NewTenant, Tenant, TenantChange, TenantPage, TenantWithSecrets
@@ -43,4 +43,4 @@ def delete_tenant(actor: AdminActor, slug: str) -> None:
 
     Access ends at once. A large tenant's data is purged in the background.
     """
-    purge.briefly(purge.tenant(tenants.hide(actor, slug)))
+    turns.briefly(purge.tenant(tenants.hide(actor, slug)))

@@ -3,6 +3,7 @@ from ..core.actors import BackendActor, OperatorActor, TenantActor, UserActor
 from ..core.credentials import NewToken, SignInLink, Token
 from ..core.shapes import Created
 from ..core.users import Me, User, UserChange, UserPage, UserQuery
+from ..queries import inbox
 from ..queries import users as stored
 from . import links
 from .routing import Routes
@@ -13,7 +14,7 @@ routes = Routes("users")
 @routes.get("/me")
 def get_me(actor: UserActor | OperatorActor) -> Me:
     """Read the caller, with their total unread count."""
-    return stored.me(actor)
+    return inbox.me(actor)
 
 
 @routes.get("/users")

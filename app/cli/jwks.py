@@ -1,7 +1,7 @@
 import click
 
 from ..actions import identity_providers
-from ..core.keys import Jwks
+from ..core.identity_providers import Jwks
 from ..queries import identity_providers as stored
 from .deployment import as_backend, json_option, print_json, shaped, tenant_option
 

@@ -1,7 +1,8 @@
 import click
 
 from ..actions import operators
-from ..core.operators import DAY_SECONDS, NewOperatorToken
+from ..core.operators import NewOperatorToken
+from ..core.shapes import DAY_SECONDS
 from ..queries import operators as stored
 from .deployment import connected, print_json, print_pages
 

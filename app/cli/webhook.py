@@ -3,7 +3,8 @@ from functools import partial
 import click
 
 from ..actions import webhooks
-from ..core.webhooks import WEBHOOK_TYPES, NewWebhook, WebhookChange
+from ..core.events import WEBHOOK_TYPES
+from ..core.webhooks import NewWebhook, WebhookChange
 from ..queries import webhooks as stored
 from .deployment import as_backend, json_option, print_json, print_pages, shaped, tenant_option
 

@@ -71,3 +71,12 @@ def rests_on(actor: Actor) -> set[str]:
     if isinstance(actor, UserActor):
         ids.add(actor.id)
     return {id_ for id_ in ids if id_}
+
+
+def payer(actor: Actor) -> str:
+    """Whose rate limit, and whose share of each queue, an actor spends."""
+    if isinstance(actor, UserActor):
+        return actor.payer
+    if isinstance(actor, BackendActor):
+        return f"backend:{actor.tenant_id}"
+    return "admin" if isinstance(actor, AdminActor) else f"operator:{actor.operator_id}"

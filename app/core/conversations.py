@@ -3,7 +3,6 @@ from typing import Annotated, Literal, TypeAlias
 
 from msgspec import UNSET, Meta, UnsetType
 
-from .actors import UserKind
 from .errors import NotJoined
 from .messages import Message
 from .metadata import Metadata
@@ -70,31 +69,6 @@ class ConversationChange(Request):
     title: Label | UnsetType | None = UNSET
     owner_id: NewOwner | UnsetType | None = UNSET
     metadata: Metadata | UnsetType | None = UNSET
-
-
-class Member(Reply):
-    user_id: str
-    name: str | None
-    kind: UserKind
-    role: Role
-    joined_at: datetime
-    last_read_message_id: str | None
-
-
-class MemberPage(Reply):
-    members: list[Member]
-    next_cursor: str | None
-
-
-class NewReadMark(Request):
-    message_id: str
-
-
-class ReadMark(Reply, omit_defaults=True):
-    conversation_id: str
-    user_id: str
-    message_id: str
-    unread_count: Annotated[int, Meta(description="What is still unread, if anything is.")] = 0
 
 
 def not_joined(ref: ConversationRef) -> NotJoined:

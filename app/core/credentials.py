@@ -9,8 +9,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from .operators import DAY_SECONDS
-from .shapes import Reply, Request
+from .shapes import DAY_SECONDS, Reply, Request
 
 
 class CredentialKind(StrEnum):

@@ -53,6 +53,11 @@ class NotFound(Refusal):
     status, code = 404, "not_found"
 
 
+class TenantGone(NotFound):
+    def __init__(self) -> None:
+        super().__init__("The tenant has been deleted.")
+
+
 class SlugTaken(Refusal):
     status, code = 409, "slug_taken"
 

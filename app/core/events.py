@@ -1,14 +1,12 @@
 """Events, as the log keeps them and as feeds show them."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta, Raw
+from msgspec import Raw
 
 from .errors import InvalidPayload
 from .names import HIGHEST_ID, quoted
-from .shapes import Query, Reply
 
 DURABLE_TYPES = (
     "message:new",
@@ -30,9 +28,6 @@ RETRACTING_TYPES = frozenset({"message:updated", "message:deleted", "user:delete
 
 # As an event's `to_user`.
 EVERYONE = HIGHEST_ID
-
-# Heroku's router gives up on a request that is silent for 30 s.
-MAX_POLL_SECONDS = 25
 
 
 class Event(msgspec.Struct, array_like=True, gc=False):
@@ -57,11 +52,6 @@ class Appended(msgspec.Struct, array_like=True):
     stored_at: float = 0.0  # seconds since the epoch, for the delivery metric
 
 
-class Typing(msgspec.Struct, array_like=True):
-    typist: str
-    event: Event
-
-
 def encode(data: object) -> Raw:
     """One line of JSON, even to a reader that also ends lines at U+0085, U+2028 and U+2029."""
     line = msgspec.json.encode(data)
@@ -80,32 +70,6 @@ def passing(type_: str, data: object, conversation_id: str | None = None) -> Eve
     return Event(None, type_, encode(data), conversation_id)
 
 
-class FeedEvent(Reply, omit_defaults=True, kw_only=True):
-    id: str | None = None
-    type: str
-    data: Any
-
-
-class EventPage(Reply):
-    events: list[FeedEvent]
-    cursor: Annotated[str, Meta(description="Pass it as `after` in the next poll.")]
-
-
-class FeedQuery(Query):
-    after: Annotated[str, Meta(description="A cursor, or any message's or event's id.")] | None = (
-        None
-    )
-    types: Annotated[list[str], Meta(description="Only these types, comma-separated.")] = []  # noqa: RUF012
-    conversation: Annotated[
-        list[str], Meta(max_length=20, description="Only this conversation. Repeats.")
-    ] = []  # noqa: RUF012
-    ticket: Annotated[str, Meta(description="In place of the Authorization header.")] | None = None
-
-
-class PollQuery(FeedQuery):
-    wait: Annotated[float, Meta(ge=0, description="Seconds, 25 at most.")] = MAX_POLL_SECONDS
-
-
 def parse_types(values: Sequence[str], known: Sequence[str]) -> frozenset[str]:
     types = frozenset(filter(None, (name.strip() for value in values for name in value.split(","))))
     if unknown := sorted(types.difference(known)):
@@ -113,3 +77,7 @@ def parse_types(values: Sequence[str], known: Sequence[str]) -> frozenset[str]:
             f"{quoted(unknown[0])} is not an event type. Choose from {', '.join(known)}."
         )
     return types
+
+
+UNREAD = "message:unread"
+WEBHOOK_TYPES = (*DURABLE_TYPES, UNREAD)

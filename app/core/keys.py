@@ -6,10 +6,8 @@ from typing import Annotated
 from msgspec import Meta
 
 from .names import Label, UserId
-from .operators import DAY_SECONDS
-from .shapes import Reply, Request
+from .shapes import DAY_SECONDS, Reply, Request
 
-Url = Annotated[str, Meta(min_length=1, max_length=2000)]
 LastUse = Annotated[datetime | None, Meta(description="To within a few minutes.")]
 
 
@@ -53,11 +51,3 @@ class NewSigningSecret(SigningSecret):
 
 class SigningSecrets(Reply):
     signing_secrets: Annotated[list[SigningSecret], Meta(description="Newest first.")]
-
-
-class Jwks(Request):
-    url: Annotated[Url, Meta(description="Where the provider publishes its keys.")]
-    issuer: Annotated[Label, Meta(description="The tokens' `iss`, exactly.")]
-    audience: Annotated[
-        Label, Meta(description="The tokens' `aud`, or their `client_id` if they have none.")
-    ]

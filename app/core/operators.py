@@ -4,9 +4,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from .names import Label
-from .shapes import Reply, Request
-
-DAY_SECONDS = 24 * 60 * 60
+from .shapes import DAY_SECONDS, Reply, Request
 
 
 class Operator(Reply):

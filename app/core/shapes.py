@@ -56,3 +56,8 @@ class Created(NamedTuple, Generic[T]):
 
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+DAY_SECONDS = 24 * 60 * 60
+
+Url = Annotated[str, Meta(min_length=1, max_length=2000)]

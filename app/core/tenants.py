@@ -4,8 +4,7 @@ from typing import Annotated, Literal
 from msgspec import UNSET, Meta, UnsetType
 
 from .names import Slug
-from .operators import DAY_SECONDS
-from .shapes import Reply, Request
+from .shapes import DAY_SECONDS, Reply, Request
 
 Directory = Annotated[
     Literal["open", "closed"],

@@ -9,12 +9,7 @@ import msgspec
 from msgspec import UNSET, Meta, Raw, UnsetType
 
 from .credentials import derive_secret
-from .events import DURABLE_TYPES
-from .keys import Url
-from .shapes import Reply, Request
-
-UNREAD = "message:unread"
-WEBHOOK_TYPES = (*DURABLE_TYPES, UNREAD)
+from .shapes import Reply, Request, Url
 
 _MINUTE, _HOUR = 60, 3600
 # Five days in all, which outlasts a long weekend.

@@ -5,7 +5,10 @@ to be a few rows, and then reads all of it instead. `tests/plans` holds every op
 """
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
+
+from sqlalchemy import Connection
 
 SETTINGS = (
     # Functions and foreign keys keep their plans, including those made while a table was empty.
@@ -36,3 +39,25 @@ def hide_tenant(statement: str) -> str:
 @lru_cache(maxsize=512)
 def _hidden(statement: str) -> str:
     return _COMPARISON.sub(r"tenant_id = (SELECT \1::uuid)", statement)
+
+
+def among(tenant_id: str, ids: Collection[str]) -> dict[str, str]:
+    """`:tenant` and `:ids`. An array literal is much quicker than adapting each id."""
+    return {"tenant": tenant_id, "ids": "{" + ",".join(ids) + "}"}
+
+
+def rows_among(table: str, column: str = "id") -> str:
+    """SQL for the rows of `:tenant` whose `column` is in `:ids`, found by one probe for each.
+
+    In a tenant that Postgres has not analysed, `= ANY(:ids)` may filter all of its rows instead.
+    A row that another transaction is updating is passed over, so most callers need the lock.
+    """
+    return f"""ctid = ANY(ARRAY(
+        SELECT found.ctid FROM unnest(CAST(:ids AS uuid[])) AS wanted (id), LATERAL (
+            SELECT ctid FROM {table} WHERE tenant_id = :tenant AND {column} = wanted.id OFFSET 0
+        ) found))"""  # noqa: S608
+
+
+def plan_probes(connection: Connection) -> None:
+    """For the rest of the transaction. A bitmap scan would read a whole range for one batch."""
+    connection.exec_driver_sql("SET LOCAL enable_bitmapscan = off")

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from sqlalchemy import delete, func, select, tuple_
 
-from ..actions import discards, idempotency, purge, turns
+from ..actions import discards, file_deletion, idempotency, purge, reaction_purges, turns
 from ..actions.log import changing
 from ..infra import storage
 from ..infra.database import database
@@ -32,12 +32,12 @@ def start() -> None:
     repeat(drop_expired, every=60)
     if storage.is_configured():
         Rota("deletion of files", _delete_files).start(
-            tenants_in(discards.DUE_TENANTS), every=10, wake=discards.wake
+            tenants_in(file_deletion.DUE_TENANTS), every=10, wake=discards.wake
         )
 
 
 def _delete_files(tenant_id: str) -> None:
-    turns.finish(discards.delete_files(tenant_id))
+    turns.finish(file_deletion.delete_files(tenant_id))
 
 
 def _purge_reactions(tenant_id: str) -> None:
@@ -45,7 +45,7 @@ def _purge_reactions(tenant_id: str) -> None:
     with database.connect() as connection:
         ids = connection.scalars(pending).all()
     for message_id in ids:
-        turns.finish(purge.reactions(tenant_id, message_id))
+        turns.finish(reaction_purges.batches(tenant_id, message_id))
 
 
 def _finish_deletions(tenant_id: str) -> None:

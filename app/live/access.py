@@ -10,13 +10,12 @@ from typing import NamedTuple
 
 from cachetools import TTLCache
 
-from ..core.actors import Actor, rests_on
+from ..core.actors import Actor, payer, rests_on
 from ..infra.broker import broker
 from ..infra.loops import repeat
 from ..queries import credentials
 from .open_feeds import open_feeds
 from .presence import presence
-from .rate_limits import payer
 
 _CHECK_SECONDS = 2.0
 # If checks are failing, nothing is trusted for longer than this.

@@ -3,15 +3,12 @@
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from ..core.events import EVERYONE, Event
 from ..core.names import HIGHEST_ID
+from .feed import Feed
 from .parcels import Parcel
 from .wires import Broadcast
-
-if TYPE_CHECKING:
-    from .user_feed import UserFeed
 
 
 class Reader:
@@ -23,7 +20,7 @@ class Reader:
         self.id = id_
         self.joined = joined  # conversation id: the event with which they joined it
         # A tuple, since a feed may close while the hub is going through them.
-        self.feeds: tuple[UserFeed, ...] = ()
+        self.feeds: tuple[Feed, ...] = ()
         self.last_active = time.monotonic()
 
     def sees(self, event: Event) -> bool:
@@ -45,10 +42,10 @@ class Audience:
     def members_of(self, conversation_id: str | None) -> Collection[Reader]:
         return self._members.get(conversation_id or "", ())
 
-    def feeds(self) -> list["UserFeed"]:
+    def feeds(self) -> list[Feed]:
         return [feed for reader in self.readers.values() for feed in reader.feeds]
 
-    def set_feeds(self, reader: Reader, feeds: Iterable["UserFeed"]) -> None:
+    def set_feeds(self, reader: Reader, feeds: Iterable[Feed]) -> None:
         reader.feeds, reader.last_active = tuple(feeds), time.monotonic()
         for conversation_id in reader.joined.keys() & self._broadcasts.keys():
             del self._broadcasts[conversation_id]

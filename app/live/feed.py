@@ -22,6 +22,8 @@ class Feed(ABC):
     """Gives its outlet every event after its cursor, once each and in order, until it is closed."""
 
     outlet: Outlet
+    # How far a poll has been told of presence, by Redis's clock.
+    presence_ms: int | None = None
 
     def __init__(
         self,

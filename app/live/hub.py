@@ -10,12 +10,13 @@ import msgspec
 from gevent.event import Event as Signal
 
 from ..core.errors import CursorExpired, InvalidCursor, NotFound, Unavailable
-from ..core.events import DURABLE_TYPES, Appended, Typing
+from ..core.events import DURABLE_TYPES, Appended
+from ..core.feeds import Typing
 from ..infra.broker import broker
 from ..infra.database import DEADLINE_SECONDS
 from ..infra.loops import repeat
 from ..infra.metrics import GAP_REPAIRS
-from ..queries import events
+from ..queries import events, positions
 from .feed import CloseReason
 from .parcels import Parcel
 from .tenant_log import TenantLog
@@ -137,7 +138,7 @@ class Hub:
     def _compare_heads(self) -> None:
         """Covers a crash between commit and publish, and a Redis that is down or silently dead."""
         if logs := dict(self.logs):
-            heads = events.heads(logs)
+            heads = positions.heads(logs)
             for tenant_id, log in logs.items():
                 if heads.get(tenant_id) != log.ring.head:
                     self._suspect(log)

@@ -8,7 +8,7 @@ from ..core.events import passing
 from ..core.inbox_marks import InboxMarks, changed_tenants, pack_marks
 from ..infra.database import database
 from ..infra.loops import repeat
-from ..queries import events
+from ..queries import positions
 from .feed import Feed
 from .parcels import Parcel
 
@@ -60,4 +60,4 @@ def _look_for_changes() -> None:
 
 def _marks(actor: OperatorActor) -> InboxMarks:
     with database.connect("bulk") as connection:
-        return events.operator_marks(connection, actor)
+        return positions.operator_marks(connection, actor)

@@ -4,7 +4,7 @@ import time
 
 from ..core import tokens
 from ..core.errors import AccessEnded, Unavailable
-from ..core.events import MAX_POLL_SECONDS
+from ..core.feeds import MAX_POLL_SECONDS
 from .client import Client
 from .feed import Feed
 from .open_feeds import open_feeds

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
-from typing import TYPE_CHECKING
 
 from ..core.errors import NotFound, Unavailable
 from ..core.events import passing
@@ -15,26 +14,24 @@ from ..infra.loops import repeat
 from ..infra.presence_store import Change
 from ..queries import presence
 from .audience import Reader
+from .feed import Feed
 from .hub import hub
 from .parcels import Parcel
 from .tenant_log import TenantLog
-
-if TYPE_CHECKING:
-    from .user_feed import UserFeed
 
 
 def start() -> None:
     repeat(_spread, every=1)
 
 
-def catch_up(log: TenantLog, feed: "UserFeed") -> bool:
+def catch_up(log: TenantLog, reader_id: str, feed: Feed) -> bool:
     """Gives a poll the changes that fell between it and the one before. False if it cannot."""
     with suppress(Unavailable):  # messages must flow without Redis
         while feed.presence_ms and feed.presence_ms < log.presence_ms:
             next_place, found = presence_store.changes_since({log.tenant_id: feed.presence_ms})
             if changes := found.get(log.tenant_id):
                 privacy = _privacy(log, changes)
-                reader = log.audience.readers.get(feed.actor.id)
+                reader = log.audience.readers.get(reader_id)
                 for _, parcel in _share(changes, privacy, [reader] if reader else []):
                     feed.deliver(parcel)
             if next_place <= feed.presence_ms:  # Redis's clock went back

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from cachetools import LRUCache
 from redis.commands.core import Script
 
-from ..core.actors import Actor, AdminActor, BackendActor, UserActor
+from ..core.actors import Actor, AdminActor, BackendActor, UserActor, payer
 from ..core.errors import RateLimited
 from ..core.rates import parse_rate
 from ..infra.broker import broker
@@ -132,15 +132,6 @@ class RateLimits:
     def _drop_ended(self) -> None:
         now = time.monotonic()
         self._windows = {key: w for key, w in self._windows.items() if w.ends_at > now}
-
-
-def payer(actor: Actor) -> str:
-    """Whose rate limit, and whose share of each queue, an actor spends."""
-    if isinstance(actor, UserActor):
-        return actor.payer
-    if isinstance(actor, BackendActor):
-        return f"backend:{actor.tenant_id}"
-    return "admin" if isinstance(actor, AdminActor) else f"operator:{actor.operator_id}"
 
 
 rate_limits = RateLimits()

@@ -73,7 +73,7 @@ class UserFeed(Feed):
         log = hub.logs.get(self.actor.tenant_id)
         if log and self.actor.id in log.audience.readers:
             # It may wait, so it comes first.
-            self._is_behind_on_presence = not presence_changes.catch_up(log, self)
+            self._is_behind_on_presence = not presence_changes.catch_up(log, self.actor.id, self)
 
         # From here on nothing waits, so no event can fall between the ring and the hub.
         log = hub.logs.get(self.actor.tenant_id)

@@ -5,16 +5,13 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, Row, text
+from sqlalchemy import Row, text
 
-from ..core.actors import OperatorActor, UserActor
-from ..core.errors import CursorExpired, InvalidCursor
-from ..core.events import EVERYONE, Appended, Event, encode
-from ..core.inbox_marks import MARKED_TENANTS, InboxMarks
-from ..core.names import OPERATOR_PREFIX
-from ..core.webhooks import WEBHOOK_TYPES
+from ..core.actors import UserActor
+from ..core.events import EVERYONE, WEBHOOK_TYPES, Appended, Event, encode
 from ..infra.database import database
-from . import messages, tenants
+from . import messages
+from .positions import check_cursor
 
 PAGE_SIZE = 500
 _PAGE_BYTES = 1 << 19  # what a reader who stalls during replay keeps in memory
@@ -75,33 +72,9 @@ _BACKENDS = text(f"""
     SELECT {_COLUMNS}, e.created_at, e.is_wanted FROM page e {_WITH_MESSAGE}
     WHERE is_wanted OR id = (SELECT id FROM page ORDER BY id DESC LIMIT 1) ORDER BY id
 """)  # noqa: S608
-_PLACE = text("""
-    SELECT relay_head(id) AS head, floor, floor = :after OR EXISTS (
-        SELECT FROM events WHERE tenant_id = :tenant AND id = :after) AS is_known
-    FROM tenants WHERE id = :tenant AND deleted_at IS NULL
-""")
 _MEMBERSHIPS = text("""
     SELECT conversation_id, joined_event_id FROM conversation_members
     WHERE tenant_id = :tenant AND user_id = :user
-""")
-_HEADS = text("""
-    SELECT id, relay_head(id) AS head FROM tenants
-    WHERE id = ANY(CAST(:tenants AS uuid[])) AND deleted_at IS NULL
-""")
-_OPERATOR_MARKS = text("""
-    SELECT t.slug, newest.id FROM users u
-    JOIN tenants t ON t.id = u.tenant_id AND t.deleted_at IS NULL AND NOT t.disabled,
-    LATERAL (
-        (SELECT theirs.id FROM conversation_members m, LATERAL (
-            SELECT id FROM relay_events_after(t.id, m.conversation_id, t.floor, m.joined_event_id)
-            ORDER BY conversation_id DESC, id DESC LIMIT 1
-         ) theirs WHERE m.tenant_id = t.id AND m.user_id = u.id)
-        UNION ALL
-        (SELECT id FROM events WHERE tenant_id = t.id AND to_user = u.id ORDER BY id DESC LIMIT 1)
-        ORDER BY id DESC LIMIT 1
-    ) newest
-    WHERE u.kind = 'operator' AND u.external_id = :operator
-    ORDER BY newest.id DESC LIMIT :limit
 """)
 
 
@@ -145,39 +118,6 @@ def for_backend(tenant_id: str, after: str, types: Collection[str]) -> list[Row[
     parameters = {"tenant": tenant_id, "after": after, "types": list(types), "limit": 100}
     with database.connect("bulk") as connection:
         return list(connection.execute(_BACKENDS, parameters))
-
-
-def check_cursor(connection: Connection, tenant_id: str, after: str | None) -> str:
-    """Returns the head, if the log can be followed to it from `after`."""
-    place = connection.execute(_PLACE, {"tenant": tenant_id, "after": after}).first()
-    if place is None:
-        raise tenants.gone()
-    if after is not None and after < place.floor:
-        raise CursorExpired(
-            "The events after this cursor are no longer kept. Reload the inbox and go on from "
-            "its eventCursor."
-        )
-    if after is not None and not place.is_known:
-        raise InvalidCursor(
-            "This cursor is not in this tenant's log. Reload the inbox and go on from its "
-            "eventCursor."
-        )
-    return str(place.head)
-
-
-def head(connection: Connection, tenant_id: str) -> str:
-    return check_cursor(connection, tenant_id, None)
-
-
-def heads(tenant_ids: Collection[str]) -> dict[str, str]:
-    """Leaves out the tenants that are deleted."""
-    with database.connect("hub") as connection:
-        return dict(connection.execute(_HEADS, {"tenants": list(tenant_ids)}).all())
-
-
-def operator_marks(connection: Connection, actor: OperatorActor) -> InboxMarks:
-    parameters = {"operator": OPERATOR_PREFIX + actor.operator_id, "limit": MARKED_TENANTS}
-    return dict(connection.execute(_OPERATOR_MARKS, parameters).all())
 
 
 def shape(row: Row[Any]) -> Event:

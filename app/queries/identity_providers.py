@@ -4,7 +4,7 @@ from sqlalchemy import Connection, Row, select
 
 from ..core.actors import BackendActor
 from ..core.errors import NotFound
-from ..core.keys import Jwks
+from ..core.identity_providers import Jwks
 from ..infra.database import database
 from ..models.identity_providers import IdentityProviderRow
 

@@ -11,9 +11,10 @@ from ..core.cursors import cut_page, parse_id_cursor
 from ..core.inbox_marks import pack_marks
 from ..core.names import HIGHEST_ID, OPERATOR_PREFIX, ConversationRef
 from ..core.shapes import ListQuery
-from ..core.users import User
+from ..core.users import Me, User
 from ..infra.database import database
-from . import conversations, events, messages
+from ..models.users import UserRow
+from . import conversations, messages, operators, positions, users
 
 # Each of these gives a caller's places: rows of `conversation_members`, as `member`.
 _OF_USER = (
@@ -95,9 +96,9 @@ def page(actor: TenantActor | OperatorActor, query: ListQuery) -> Inbox:
         parameters = {**_scope(actor), "before": before, "limit": query.size + 1}
         rows, last = cut_page(list(connection.execute(_PAGE[type(actor)], parameters)), query.size)
         if isinstance(actor, OperatorActor):
-            event_cursor = pack_marks(events.operator_marks(connection, actor))
+            event_cursor = pack_marks(positions.operator_marks(connection, actor))
         else:
-            event_cursor = events.head(connection, actor.tenant_id)
+            event_cursor = positions.head(connection, actor.tenant_id)
     return Inbox(
         conversations=[_shape(row) for row in rows],
         next_cursor=last.activity if last else None,
@@ -136,3 +137,32 @@ def _shape(row: Row[Any]) -> InboxEntry:
         mention_count=row.mention_count,
         mention_ids=row.mention_ids,
     )
+
+
+def me(actor: UserActor | OperatorActor) -> Me:
+    with database.connect() as connection:
+        unread_count = unread_total(connection, actor)
+        if isinstance(actor, OperatorActor):
+            operator = operators.get(connection, actor.operator_id)
+            return Me(
+                id=OPERATOR_PREFIX + operator.id,
+                name=operator.name,
+                kind="operator",
+                disabled=False,
+                created_at=operator.created_at,
+                metadata=None,
+                tenant=None,
+                can_start_conversations=True,
+                unread_count=unread_count,
+            )
+        row = connection.execute(
+            users.unerased(actor.tenant_id).where(UserRow.id == actor.id)
+        ).first()
+        if row is None:
+            raise users.not_found(actor.user_id)
+        return Me(
+            **msgspec.structs.asdict(users.shape(row)),
+            tenant=actor.tenant_slug,
+            can_start_conversations=not users.is_confined(connection, actor),
+            unread_count=unread_count,
+        )

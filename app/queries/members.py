@@ -3,7 +3,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, select, true
 
 from ..core.actors import TenantActor
-from ..core.conversations import Member, MemberPage
+from ..core.members import Member, MemberPage
 from ..core.names import ConversationRef
 from ..core.shapes import ListQuery
 from ..infra.database import database

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, text
 
+from ..actions.log import BATCH_ROWS
 from ..core.metadata import unpack_metadata
 from ..core.records import MessageRecord, users_of
+from ..infra.planning import among
 
 # A batch is written under the tenant's lock, and is held whole in memory.
 BATCH_SIZE = 1000
 BATCH_BYTES = 2 * 1024 * 1024
-# The reactions and mentions that one commit may delete or count, in about 50 ms.
-BATCH_ROWS = 20_000
 
 _REACTION_COUNT = """CASE WHEN reactions IS NULL THEN 0 ELSE (
     SELECT coalesce(sum(CAST(value AS int)), 0) FROM jsonb_each_text(reactions)) END"""
@@ -148,20 +148,3 @@ def surviving(
             if (others := [id_ for id_ in user_ids if id_ not in erased])
         }
     return in_undeleted_conversations(connection, tenant_id, records)
-
-
-def among(tenant_id: str, ids: Collection[str]) -> dict[str, str]:
-    """`:tenant` and `:ids`. An array literal is much quicker than adapting each id."""
-    return {"tenant": tenant_id, "ids": "{" + ",".join(ids) + "}"}
-
-
-def rows_among(table: str, column: str = "id") -> str:
-    """SQL for the rows of `:tenant` whose `column` is in `:ids`, found by one probe for each.
-
-    In a tenant that Postgres has not analysed, `= ANY(:ids)` may filter all of its rows instead.
-    A row that another transaction is updating is passed over, so most callers need the lock.
-    """
-    return f"""ctid = ANY(ARRAY(
-        SELECT found.ctid FROM unnest(CAST(:ids AS uuid[])) AS wanted (id), LATERAL (
-            SELECT ctid FROM {table} WHERE tenant_id = :tenant AND {column} = wanted.id OFFSET 0
-        ) found))"""  # noqa: S608

@@ -4,7 +4,7 @@ from sqlalchemy import Connection, Row, bindparam, select
 
 from ..core.actors import AdminActor, BackendActor
 from ..core.cursors import cut_page, pack_cursor, unpack_cursor
-from ..core.errors import NotFound
+from ..core.errors import NotFound, TenantGone
 from ..core.names import is_slug, quoted
 from ..core.shapes import ListQuery
 from ..core.tenants import Tenant, TenantPage
@@ -33,7 +33,7 @@ def row_by_slug(connection: Connection, slug: str) -> Row[Any] | None:
 def row_by_id(connection: Connection, tenant_id: str) -> Row[Any]:
     row = connection.execute(_BY_ID, {"id": tenant_id}).first()
     if row is None:
-        raise gone()
+        raise TenantGone
     return row
 
 
@@ -56,10 +56,6 @@ def page(query: ListQuery) -> TenantPage:
 
 def not_found(slug: str) -> NotFound:
     return NotFound(f"There is no tenant {quoted(slug)}. Check its slug.")
-
-
-def gone() -> NotFound:
-    return NotFound("The tenant has been deleted.")
 
 
 def _shape(row: Row[Any]) -> Tenant:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import msgspec
 from sqlalchemy import (
     Connection,
     Row,
@@ -16,16 +15,16 @@ from sqlalchemy import (
     text,
 )
 
-from ..core.actors import BackendActor, OperatorActor, TenantActor, UserActor
+from ..core.actors import BackendActor, TenantActor
 from ..core.cursors import cut_page, pack_cursor, unpack_cursor
 from ..core.errors import Forbidden, NotFound
 from ..core.metadata import unpack_metadata
-from ..core.names import OPERATOR_PREFIX, hash_erased_id, quoted
+from ..core.names import hash_erased_id, quoted
 from ..core.shapes import ListQuery
-from ..core.users import Me, User, UserPage, UserQuery
+from ..core.users import User, UserPage, UserQuery
 from ..infra.database import database
 from ..models.users import UserRow
-from . import inbox, operators, tenants
+from . import tenants
 
 # Shown a long list, Postgres would read the whole tenant if it took that to be shorter.
 _NAMED = select(UserRow).where(
@@ -76,7 +75,7 @@ def is_confined(connection: Connection, actor: TenantActor) -> bool:
 
 def visible(connection: Connection, actor: TenantActor, among: Sequence[str] = ()) -> Select[Any]:
     """The users whom the caller may see: all of them, or those `among` these ids."""
-    everyone = _of(actor.tenant_id)
+    everyone = unerased(actor.tenant_id)
     if among:
         everyone = everyone.where(UserRow.external_id.in_(among))
     if isinstance(actor, BackendActor):
@@ -122,33 +121,6 @@ def get(actor: TenantActor, user_id: str) -> User:
     return shape(row)
 
 
-def me(actor: UserActor | OperatorActor) -> Me:
-    with database.connect() as connection:
-        unread_count = inbox.unread_total(connection, actor)
-        if isinstance(actor, OperatorActor):
-            operator = operators.get(connection, actor.operator_id)
-            return Me(
-                id=OPERATOR_PREFIX + operator.id,
-                name=operator.name,
-                kind="operator",
-                disabled=False,
-                created_at=operator.created_at,
-                metadata=None,
-                tenant=None,
-                can_start_conversations=True,
-                unread_count=unread_count,
-            )
-        row = connection.execute(_of(actor.tenant_id).where(UserRow.id == actor.id)).first()
-        if row is None:
-            raise not_found(actor.user_id)
-        return Me(
-            **msgspec.structs.asdict(shape(row)),
-            tenant=actor.tenant_slug,
-            can_start_conversations=not is_confined(connection, actor),
-            unread_count=unread_count,
-        )
-
-
 def shape(row: Row[Any]) -> User:
     return User(
         id=row.external_id,
@@ -164,7 +136,7 @@ def not_found(user_id: str) -> NotFound:
     return NotFound(f"There is no user {quoted(user_id)}. Check the id.")
 
 
-def _of(tenant_id: str) -> Select[Any]:
+def unerased(tenant_id: str) -> Select[Any]:
     return select(UserRow).where(UserRow.tenant_id == tenant_id, UserRow.erased_at.is_(None))
 
 

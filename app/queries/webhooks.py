@@ -5,10 +5,10 @@ from sqlalchemy import Connection, Row, select, text
 
 from ..core.actors import BackendActor
 from ..core.errors import NotFound
-from ..core.events import encode
+from ..core.events import UNREAD, WEBHOOK_TYPES, encode
 from ..core.names import as_uuid, quoted
 from ..core.shapes import ListQuery
-from ..core.webhooks import UNREAD, WEBHOOK_TYPES, Delivery, Webhook, WebhookPage
+from ..core.webhooks import Delivery, Webhook, WebhookPage
 from ..infra.database import database
 from ..models.webhooks import WebhookRow
 from . import events, keys

@@ -15,7 +15,8 @@ from msgspec import Meta
 from ..api import parameters
 from ..api.events import SSE_TYPE, stream_headers
 from ..core.errors import Unavailable
-from ..core.events import MAX_POLL_SECONDS, passing
+from ..core.events import passing
+from ..core.feeds import MAX_POLL_SECONDS
 from ..core.shapes import Query
 from ..infra.environment import settings
 from ..infra.machine import capacity

@@ -1,0 +1,16 @@
+from ..actions import read_marks
+from ..core.actors import UserActor
+from ..core.names import ConversationRef
+from ..core.read_marks import NewReadMark, ReadMark
+from .routing import Routes
+
+routes = Routes("read_marks", listed_under="messages")
+
+
+@routes.put("/conversations/<conversation>/read")
+def mark_read(actor: UserActor, conversation: ConversationRef, body: NewReadMark) -> ReadMark:
+    """Move the caller's read mark forward.
+
+    An older mark is ignored. The reply says where the mark now is.
+    """
+    return read_marks.mark_read(actor, conversation, body.message_id)
