@@ -6,25 +6,35 @@ from typing import Any
 from flask import Flask
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from .actions import archives, disabling, hooks, members, operators, tenants, users
-from .api import headers, health, metrics, openapi, problems, slack, v1
-from .infra import presence_store
+from .chat.members import actions as members
+from .hooks import actions as hooks
+from .hooks.routes import posting as slack
+from .http import headers, problems
+from .http.rate_limits import rate_limits
+from .identity import disabling
+from .identity.operators import actions as operators
+from .identity.tenants import actions as tenants
+from .identity.users import actions as users
 from .infra.broker import broker
-from .infra.database import database, driver_url, engine_options
 from .infra.environment import settings
-from .infra.replica import replica
+from .infra.postgres.database import database, driver_url, engine_options
+from .infra.postgres.replica import replica
 from .infra.resources import folder
-from .jobs import release, retention, search, sweeper, unread_notices
-from .jobs.webhooks import dispatcher
+from .lifecycle.archive import actions as archives
+from .lifecycle.jobs import retention, sweeper
 from .live import operator_feed, presence_changes
 from .live.access import access
 from .live.heartbeats import heartbeats
 from .live.hub import hub
-from .live.presence import presence
-from .live.rate_limits import rate_limits
-from .models import sql_functions
+from .live.presence import store as presence_store
+from .live.presence.connected import presence
+from .models import serving, sql_functions
 from .models.base import db
-from .web import pages
+from .search import jobs as search
+from .web import health, metrics, pages, v1
+from .web.reference import openapi
+from .webhooks.jobs import unread_notices
+from .webhooks.jobs.dispatcher import dispatcher
 
 
 class _App(Flask):
@@ -69,7 +79,7 @@ def start_background_work() -> None:
         presence,
         presence_changes,
         operator_feed,
-        release,
+        serving,
         sweeper,
         retention,
         dispatcher,

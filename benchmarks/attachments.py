@@ -8,9 +8,9 @@ import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from .rig.callers import Caller, Tenant, ok
-from .rig.deployment import Instance, deployed
-from .rig.s3 import s3_server
+from rig.callers import Caller, Tenant, ok
+from rig.deployment import Instance, deployed
+from rig.s3 import s3_server
 
 MIB = 1024 * 1024
 

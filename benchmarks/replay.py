@@ -18,10 +18,10 @@ from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from benchmarks.rig.callers import Caller, Tenant, ok
-from benchmarks.rig.deployment import deployed
-from benchmarks.rig.feeds import FeedReader
-from benchmarks.rig.tally import Tally, tally
+from rig.callers import Caller, Tenant, ok
+from rig.deployment import deployed
+from rig.feeds import FeedReader
+from rig.tally import Tally, tally
 
 SENDERS = 12
 RACED_SHARE = 0.2

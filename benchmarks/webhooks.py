@@ -18,10 +18,10 @@ from multiprocessing import get_context
 import click
 from standardwebhooks import Webhook
 
-from .rig.callers import Tenant, ok
-from .rig.deployment import deployed
-from .rig.receiver import Receiver
-from .rig.waiting import wait_for
+from rig.callers import Tenant, ok
+from rig.deployment import deployed
+from rig.receiver import Receiver
+from rig.waiting import wait_for
 
 SENDERS = 16
 # A receiver that is this far behind at the end of a run was losing ground.

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.rig.callers import Caller, Tenant, http, ok
-from benchmarks.rig.deployment import CHECKOUT, Deployment, deployed
-from benchmarks.rig.receiver import Receiver
-from benchmarks.rig.s3 import s3_server
+from rig.callers import Caller, Tenant, http, ok
+from rig.deployment import CHECKOUT, Deployment, deployed
+from rig.receiver import Receiver
+from rig.s3 import s3_server
 from tests.chance import SEED
 from tests.storages import Storage
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from app.infra.storage import store_at, tenant_prefix
-from benchmarks.rig.callers import Tenant
-from benchmarks.rig.deployment import Deployment, Instance
-from benchmarks.rig.s3 import BUCKET
+from rig.callers import Tenant
+from rig.deployment import Deployment, Instance
+from rig.s3 import BUCKET
 
 
 @dataclass

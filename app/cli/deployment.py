@@ -13,10 +13,10 @@ from ..core.errors import InvalidPayload, SetupError, Unavailable
 from ..core.names import is_storable
 from ..core.shapes import MAX_PAGE_SIZE, ListQuery
 from ..factory import create_app
-from ..infra.database import database
+from ..identity.tenants import queries as tenants
 from ..infra.environment import settings
+from ..infra.postgres.database import database
 from ..models import schema
-from ..queries import tenants
 
 
 class _Paged(Protocol):

@@ -11,12 +11,12 @@ import click
 import urllib3
 from sqlalchemy import text
 
-from ..actions import archive_checks
 from ..core.errors import Refusal, SetupError
 from ..infra import storage
-from ..infra.database import database
 from ..infra.environment import settings
 from ..infra.machine import capacity
+from ..infra.postgres.database import database
+from ..lifecycle.archive import checks as archive_checks
 from ..models import schema
 from .deployment import connected
 from .redis_check import redis_problem

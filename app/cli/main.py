@@ -8,32 +8,32 @@ import click
 
 from ..core.errors import Refusal, SetupError
 
-# Each is `name` in the module `name`, imported only when it is run: `serve` must not load the app
-# before its workers fork, and the others start faster.
-_COMMANDS = [
-    "abandon",
-    "archive",
-    "dev",
-    "doctor",
-    "export",
-    "history",
-    "hook",
-    "import",
-    "jwks",
-    "key",
-    "migrate",
-    "operator",
-    "restore",
-    "send",
-    "serve",
-    "sign-in-link",
-    "signing-secret",
-    "tail",
-    "tenant",
-    "user",
-    "verify",
-    "webhook",
-]
+# Each command and its module, which is imported only when it is run: `serve` must not load the
+# app before its workers fork, and the others start faster.
+_COMMANDS = {
+    "abandon": "..lifecycle.commands.abandon",
+    "archive": "..lifecycle.commands.archive",
+    "dev": ".dev",
+    "doctor": ".doctor",
+    "export": "..lifecycle.commands.export",
+    "history": ".history",
+    "hook": "..hooks.commands",
+    "import": "..lifecycle.commands.import_",
+    "jwks": "..identity.providers.commands",
+    "key": "..identity.keys.commands.key",
+    "migrate": ".migrate",
+    "operator": "..identity.operators.commands",
+    "restore": "..lifecycle.commands.restore",
+    "send": ".send",
+    "serve": ".serve",
+    "sign-in-link": "..identity.sign_ins.commands",
+    "signing-secret": "..identity.keys.commands.signing_secret",
+    "tail": ".tail",
+    "tenant": "..identity.tenants.commands",
+    "user": "..identity.users.commands",
+    "verify": "..lifecycle.commands.verify",
+    "webhook": "..webhooks.commands",
+}
 
 
 class _Commands(click.Group):
@@ -44,7 +44,9 @@ class _Commands(click.Group):
         if cmd_name not in _COMMANDS:
             return None
         name = cmd_name.replace("-", "_") + ("_" if keyword.iskeyword(cmd_name) else "")
-        command: click.Command = getattr(importlib.import_module(f".{name}", __package__), name)
+        command: click.Command = getattr(
+            importlib.import_module(_COMMANDS[cmd_name], __package__), name
+        )
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -12,7 +12,7 @@ from urllib.parse import quote, urlencode
 import click
 import urllib3
 
-from ..core.feeds import MAX_POLL_SECONDS
+from ..live.shapes import MAX_POLL_SECONDS
 from .transcript import harmless
 
 _TIMEOUT = urllib3.Timeout(connect=5, read=MAX_POLL_SECONDS + 10)

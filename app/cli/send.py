@@ -3,7 +3,7 @@ import sys
 
 import click
 
-from ..core.messages import MAX_BODY_CHARACTERS, check_body, check_key
+from ..chat.messages.shapes import MAX_BODY_CHARACTERS, check_body, check_key
 from .remote import Remote, Unreachable, conversation_path, with_remote
 from .transcript import print_json
 

@@ -13,7 +13,7 @@ from ..core.errors import Forbidden, SetupError
 from .environment import settings
 
 if TYPE_CHECKING:
-    from .stores import Store
+    from .stores.store import Store
 
 
 def is_configured() -> bool:
@@ -37,8 +37,8 @@ def tenant_prefix(tenant_id: str) -> str:
 
 @cache
 def store_at(url: str) -> "Store":
-    from .bucket import Bucket  # noqa: PLC0415
-    from .folder import Folder  # noqa: PLC0415
+    from .stores.bucket import Bucket  # noqa: PLC0415
+    from .stores.folder import Folder  # noqa: PLC0415
 
     if url.startswith("s3://"):
         name, _, prefix = url.removeprefix("s3://").partition("/")

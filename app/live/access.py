@@ -11,11 +11,11 @@ from typing import NamedTuple
 from cachetools import TTLCache
 
 from ..core.actors import Actor, payer, rests_on
+from ..identity.credentials import queries as credentials
 from ..infra.broker import broker
 from ..infra.loops import repeat
-from ..queries import credentials
 from .open_feeds import open_feeds
-from .presence import presence
+from .presence.connected import presence
 
 _CHECK_SECONDS = 2.0
 # If checks are failing, nothing is trusted for longer than this.

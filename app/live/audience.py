@@ -4,8 +4,8 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
-from ..core.events import EVERYONE, Event
 from ..core.names import HIGHEST_ID
+from ..log.events import EVERYONE, Event
 from .feed import Feed
 from .parcels import Parcel
 from .wires import Broadcast

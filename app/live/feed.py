@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from typing import Literal, Protocol, TypeAlias
 
 from ..core.actors import OperatorActor, UserActor
-from ..core.events import Event
+from ..log.events import Event
 from .parcels import Parcel
 
 CloseReason: TypeAlias = Literal["token_expired", "revoked", "draining", "too_slow", "reset"]

@@ -3,9 +3,9 @@
 from collections import deque
 from itertools import islice
 
-from ..core.events import Event, encode
 from ..infra.environment import settings
 from ..infra.loops import repeat
+from ..log.events import Event, encode
 from .feed import Feed
 from .parcels import Parcel
 

@@ -10,15 +10,16 @@ import msgspec
 from gevent.event import Event as Signal
 
 from ..core.errors import CursorExpired, InvalidCursor, NotFound, Unavailable
-from ..core.events import DURABLE_TYPES, Appended
-from ..core.feeds import Typing
 from ..infra.broker import broker
-from ..infra.database import DEADLINE_SECONDS
 from ..infra.loops import repeat
 from ..infra.metrics import GAP_REPAIRS
-from ..queries import events, positions
+from ..infra.postgres.database import DEADLINE_SECONDS
+from ..log import positions
+from ..log.events import DURABLE_TYPES, Appended
+from . import replay
 from .feed import CloseReason
 from .parcels import Parcel
+from .shapes import Typing
 from .tenant_log import TenantLog
 
 # The longest that an event can go unnoticed when its publish is lost.
@@ -121,7 +122,7 @@ class Hub:
         # Whatever is pending was committed before this read, so the read has it too.
         log.forget_pending()
         try:
-            missed = events.following(log.tenant_id, log.ring.head)
+            missed = replay.following(log.tenant_id, log.ring.head)
         except NotFound:
             self._drop(log, "revoked")
         except (InvalidCursor, CursorExpired):  # as after a restored backup
@@ -132,7 +133,7 @@ class Hub:
                 GAP_REPAIRS.inc()
                 log.offer(missed)
                 log.apply_pending()
-            if len(missed.events) == events.PAGE_SIZE or log.has_gap():
+            if len(missed.events) == replay.PAGE_SIZE or log.has_gap():
                 self._suspect(log)
 
     def _compare_heads(self) -> None:

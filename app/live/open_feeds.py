@@ -9,7 +9,7 @@ from ..infra.environment import settings
 from ..infra.machine import capacity
 from ..infra.metrics import OPEN_FEEDS
 from .feed import Feed, Outlet
-from .presence import presence
+from .presence.connected import presence
 
 
 class OpenFeeds:

@@ -4,11 +4,11 @@ Operators are few, so each feed simply looks once a second, and nothing else nee
 """
 
 from ..core.actors import OperatorActor
-from ..core.events import passing
-from ..core.inbox_marks import InboxMarks, changed_tenants, pack_marks
-from ..infra.database import database
 from ..infra.loops import repeat
-from ..queries import positions
+from ..infra.postgres.database import database
+from ..log import positions
+from ..log.events import passing
+from ..log.inbox_marks import InboxMarks, changed_tenants, pack_marks
 from .feed import Feed
 from .parcels import Parcel
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ..core.events import Event
+from ..log.events import Event
 
 
 def _sse(event: Event) -> bytes:

@@ -2,13 +2,13 @@
 
 import time
 
-from ..core import tokens
 from ..core.errors import AccessEnded, Unavailable
-from ..core.feeds import MAX_POLL_SECONDS
+from ..identity.credentials import tokens
 from .client import Client
 from .feed import Feed
 from .open_feeds import open_feeds
 from .parcels import JSON_ITEMS, Parcel
+from .shapes import MAX_POLL_SECONDS
 
 
 class _Collector:

@@ -6,17 +6,17 @@ from contextlib import suppress
 from itertools import chain
 
 from ..core.errors import NotFound, Unavailable
-from ..core.events import passing
 from ..core.names import OPERATOR_PREFIX
-from ..core.presence import PresenceChanged
-from ..infra import presence_store
 from ..infra.loops import repeat
-from ..infra.presence_store import Change
-from ..queries import presence
+from ..log.events import passing
 from .audience import Reader
 from .feed import Feed
 from .hub import hub
 from .parcels import Parcel
+from .presence import queries as presence
+from .presence import store as presence_store
+from .presence.shapes import PresenceChanged
+from .presence.store import Change
 from .tenant_log import TenantLog
 
 

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 
-from ..core.events import RETRACTING_TYPES, Event
+from ..log.events import RETRACTING_TYPES, Event
 
 _MOST_EVENTS = 2000
 _MOST_BYTES = 1 << 20

@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 
 from ..core.errors import Refusal, Unavailable
-from ..core.events import Event, encode, passing
+from ..log.events import Event, encode, passing
 from .client import Client
 from .feed import Feed
 from .heartbeats import heartbeats

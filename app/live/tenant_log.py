@@ -4,8 +4,8 @@ import time
 
 from gevent.event import Event as Signal
 
-from ..core.events import Appended, Event
 from ..infra.metrics import DELIVERY_SECONDS
+from ..log.events import Appended, Event
 from .audience import Audience
 from .ring import Ring
 

@@ -4,15 +4,14 @@ from collections.abc import Iterable
 
 from ..core.actors import UserActor
 from ..core.cursors import FeedCursor
-from ..core.events import Event
 from ..infra.metrics import REPLAY_PAGES
-from ..queries import events
-from . import presence_changes
+from ..log.events import Event
+from . import presence_changes, replay
 from .audience import Reader
 from .feed import Feed
 from .hub import hub
 from .parcels import Parcel
-from .presence import presence
+from .presence.connected import presence
 from .tenant_log import TenantLog
 
 
@@ -36,7 +35,7 @@ class UserFeed(Feed):
     def advance(self) -> None:
         if self._go_live():
             return
-        page = events.replay(self.actor, self._event_id)
+        page = replay.replay(self.actor, self._event_id)
         REPLAY_PAGES.inc()
         self.start = self.start or page.cursor
         if self.close_reason:

@@ -86,8 +86,8 @@ class RelayWorker(GeventWorker):  # type: ignore[misc]
         super().handle_exit(sig, frame)
 
     def _drain(self) -> None:
-        from ..jobs.webhooks import dispatcher  # noqa: PLC0415
         from ..live.open_feeds import open_feeds  # noqa: PLC0415
+        from ..webhooks.jobs.dispatcher import dispatcher  # noqa: PLC0415
 
         dispatcher.drain()
         gevent.spawn(open_feeds.drain)
@@ -98,7 +98,7 @@ class RelayWorker(GeventWorker):  # type: ignore[misc]
 
 def _refusal(error: Exception) -> bytes:
     """gunicorn would answer in HTML, and log the line that it could not parse."""
-    from ..api import problems  # noqa: PLC0415
+    from ..http import problems  # noqa: PLC0415
 
     status, detail = _describe(error)
     body = problems.document(status, "invalid_payload", detail)

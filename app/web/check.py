@@ -12,17 +12,17 @@ from typing import Annotated
 from flask import Blueprint, Response, jsonify, request
 from msgspec import Meta
 
-from ..api import parameters
-from ..api.events import SSE_TYPE, stream_headers
 from ..core.errors import Unavailable
-from ..core.events import passing
-from ..core.feeds import MAX_POLL_SECONDS
 from ..core.shapes import Query
+from ..http import parameters
 from ..infra.environment import settings
 from ..infra.machine import capacity
 from ..live.client import Client
 from ..live.open_feeds import open_feeds
 from ..live.parcels import SSE
+from ..live.routes import SSE_TYPE, stream_headers
+from ..live.shapes import MAX_POLL_SECONDS
+from ..log.events import passing
 from .rendering import render_page
 
 blueprint = Blueprint("check", __name__, url_prefix="/check")

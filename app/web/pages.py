@@ -1,3 +1,5 @@
-from . import assets, chat, check, docs, sign_ins
+from ..identity.sign_ins import routes as sign_ins
+from . import assets, chat, check
+from .reference import routes as docs
 
 blueprints = [assets.blueprint, chat.blueprint, check.blueprint, docs.blueprint, sign_ins.blueprint]

@@ -7,7 +7,8 @@ import argparse
 import sys
 from contextlib import ExitStack
 
-from ..rig.deployment import deployed
+from rig.deployment import deployed
+
 from .suite import FAULTS, Suite
 
 _ROW = "{:42} {:>6} {:>8} {:>5} {:>8} {:>13} {:>14} {:>17}"

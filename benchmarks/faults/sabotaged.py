@@ -6,9 +6,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from app.actions import log
-from app.core.events import Appended
 from app.live.hub import hub
+from app.log import changes as log
+from app.log.events import Appended
 from wsgi import app
 
 __all__ = ["app"]

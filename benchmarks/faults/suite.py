@@ -7,9 +7,10 @@ from contextlib import ExitStack, contextmanager, suppress
 import psutil
 from redis import Redis
 
-from ..rig.deployment import Deployment, Instance
-from ..rig.tap import Tap
-from ..rig.waiting import wait_for
+from rig.deployment import Deployment, Instance
+from rig.tap import Tap
+from rig.waiting import wait_for
+
 from .traffic import Outcome, Traffic
 
 

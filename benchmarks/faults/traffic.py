@@ -10,10 +10,10 @@ from typing import NamedTuple, Self
 
 import httpx
 
-from ..rig.callers import Tenant, ok
-from ..rig.feeds import FeedReader
-from ..rig.tally import Tally, tally
-from ..rig.waiting import wait_for
+from rig.callers import Tenant, ok
+from rig.feeds import FeedReader
+from rig.tally import Tally, tally
+from rig.waiting import wait_for
 
 _SENDERS = 4
 _END = "end"

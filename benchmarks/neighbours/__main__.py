@@ -9,7 +9,8 @@ import argparse
 import sys
 from contextlib import ExitStack
 
-from ..rig.deployment import deployed
+from rig.deployment import deployed
+
 from .abuses import ABUSES
 from .scene import Scene
 

@@ -16,10 +16,11 @@ from urllib.parse import urlsplit
 import httpx
 import jwt
 
-from ..rig.callers import ok
-from ..rig.load import Load, request
-from ..rig.seeding import fill
-from ..rig.waiting import wait_for
+from rig.callers import ok
+from rig.load import Load, request
+from rig.seeding import fill
+from rig.waiting import wait_for
+
 from .flood import flood
 from .scene import Abuse, Outcomes, Scene
 

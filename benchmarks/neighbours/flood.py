@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from ..rig.load import Exchange, Load, now
+from rig.load import Exchange, Load, now
+
 from .scene import Outcomes, Scene
 
 _TICK_SECONDS = 0.01

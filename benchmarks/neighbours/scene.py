@@ -14,10 +14,9 @@ import httpx
 import jwt
 
 from app.core.settings import Settings
-
-from ..rig.callers import Caller, Tenant, http, ok
-from ..rig.deployment import Deployment, Instance
-from ..rig.texts import chat_line
+from rig.callers import Caller, Tenant, http, ok
+from rig.deployment import Deployment, Instance
+from rig.texts import chat_line
 
 # What the noisy one got, by status or in words.
 Outcomes: TypeAlias = Counter[int | str]

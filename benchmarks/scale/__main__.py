@@ -8,7 +8,8 @@ Without a name it runs all but the ten-minute `soak`.
 import argparse
 from contextlib import ExitStack
 
-from ..rig.deployment import deployed
+from rig.deployment import deployed
+
 from ..speed.servers import Relay
 from . import data, endurance, feeds, reads, search
 

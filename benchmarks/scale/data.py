@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ..rig.callers import Caller
-from ..rig.deployment import CHECKOUT, Deployment
-from ..rig.meters import percentile
-from ..rig.seeding import fill
-from ..rig.waiting import wait_for
+from rig.callers import Caller
+from rig.deployment import CHECKOUT, Deployment
+from rig.meters import percentile
+from rig.seeding import fill
+from rig.waiting import wait_for
+
 from ..speed.servers import Relay
 
 # About 200 characters, which compress no better than prose.

@@ -7,9 +7,10 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from ..rig.callers import http
-from ..rig.load import Load, PollReader, Senders, StreamReader, body, now, request
-from ..rig.meters import percentile
+from rig.callers import http
+from rig.load import Load, PollReader, Senders, StreamReader, body, now, request
+from rig.meters import percentile
+
 from ..speed.servers import MEMBERS, Relay, credentials
 
 _SOAK_MINUTES = 10

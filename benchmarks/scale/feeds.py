@@ -7,9 +7,10 @@ from functools import partial
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from ..rig.callers import Tenant, http, ok
-from ..rig.load import Load, PollReader, Senders, StreamReader, body, now, request
-from ..rig.meters import Stopwatch, family, memory_bytes, percentile
+from rig.callers import Tenant, http, ok
+from rig.load import Load, PollReader, Senders, StreamReader, body, now, request
+from rig.meters import Stopwatch, family, memory_bytes, percentile
+
 from ..speed.servers import MEMBERS, Relay, credentials, send_to_relay
 from ..speed.workloads import broadcast, open_streams, ramp_up, warm_up
 

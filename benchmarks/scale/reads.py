@@ -3,11 +3,12 @@
 import statistics
 from collections.abc import Iterator
 
-from ..rig.callers import Caller, ok
-from ..rig.load import Load, StreamReader, now, request
-from ..rig.meters import percentile
-from ..rig.seeding import fill
-from ..rig.tap import Tap
+from rig.callers import Caller, ok
+from rig.load import Load, StreamReader, now, request
+from rig.meters import percentile
+from rig.seeding import fill
+from rig.tap import Tap
+
 from ..speed.servers import Relay
 
 

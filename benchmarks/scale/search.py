@@ -6,10 +6,11 @@ import statistics
 import time
 from collections.abc import Callable, Iterator
 
-from ..rig.callers import Caller, ok
-from ..rig.load import now
-from ..rig.meters import Stopwatch, family, percentile
-from ..rig.waiting import wait_for
+from rig.callers import Caller, ok
+from rig.load import now
+from rig.meters import Stopwatch, family, percentile
+from rig.waiting import wait_for
+
 from ..speed.servers import Relay
 from .chatter import Chatter
 

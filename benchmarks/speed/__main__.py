@@ -10,8 +10,9 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from ..rig import texts
-from ..rig.deployment import deployed
+from rig import texts
+from rig.deployment import deployed
+
 from . import workloads
 from .servers import HelloWorld, Nchan, PlainFlask, Relay, RelayWithTwoWorkers, Server
 from .workloads import Figures

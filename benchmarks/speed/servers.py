@@ -11,14 +11,13 @@ from pathlib import Path
 import jwt
 import psutil
 
-from app.infra.database import driver_url
-
-from ..rig.callers import Tenant
-from ..rig.deployment import Deployment
-from ..rig.load import request
-from ..rig.meters import family
-from ..rig.proxies import Nginx
-from ..rig.waiting import wait_for
+from app.infra.postgres.database import driver_url
+from rig.callers import Tenant
+from rig.deployment import Deployment
+from rig.load import request
+from rig.meters import family
+from rig.proxies import Nginx
+from rig.waiting import wait_for
 
 MEMBERS = 1000
 

@@ -4,8 +4,9 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias, TypeVar
 
-from ..rig.load import Load, Reader, Senders, StreamReader, body, now
-from ..rig.meters import Stopwatch, family, memory_bytes, percentile
+from rig.load import Load, Reader, Senders, StreamReader, body, now
+from rig.meters import Stopwatch, family, memory_bytes, percentile
+
 from .servers import MEMBERS, Relay, Server
 
 Figures: TypeAlias = dict[str, float]

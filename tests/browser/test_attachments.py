@@ -1,5 +1,5 @@
-from benchmarks.rig.callers import ok
-from tests.files.uploading import picture, upload
+from rig.callers import ok
+from tests.chat.files.uploading import picture, upload
 
 SHOWN_SIZE = """async ([url, headers]) => {
     const image = new Image();

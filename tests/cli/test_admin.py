@@ -3,7 +3,7 @@ import secrets
 
 import pytest
 
-from benchmarks.rig.callers import Caller, http, ok
+from rig.callers import Caller, http, ok
 
 
 def test_a_tenant_is_created_and_deleted(deployment, web):

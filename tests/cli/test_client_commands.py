@@ -10,9 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from app.cli.local.ports import free_port
-from benchmarks.rig.callers import http
-from benchmarks.rig.deployment import CHECKOUT
-from tests.files.uploading import share
+from rig.callers import http
+from rig.deployment import CHECKOUT
+from tests.chat.files.uploading import share
 from tests.interop.programs import Running, environment
 
 RELAY = [sys.executable, "-m", "app"]

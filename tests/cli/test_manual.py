@@ -2,7 +2,7 @@ import re
 import subprocess
 import sys
 
-from benchmarks.rig.deployment import CHECKOUT
+from rig.deployment import CHECKOUT
 
 # In a process of its own, since loading the commands loads the whole server.
 LIST_COMMANDS = """

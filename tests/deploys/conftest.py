@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from app.models.schema import migrate
-from benchmarks.rig.deployment import Deployment
+from rig.deployment import Deployment
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from copy import copy
 
-from benchmarks.rig.deployment import CHECKOUT
+from rig.deployment import CHECKOUT
 
 
 def released(deployment, commit, directory):

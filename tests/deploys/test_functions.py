@@ -7,8 +7,8 @@ import pytest
 
 from app.models.schema import migrate
 from app.models.sql_functions import NAMES, SUFFIX, definitions, versioned
-from benchmarks.rig.callers import Tenant, http, ok
-from benchmarks.rig.waiting import wait_for
+from rig.callers import Tenant, http, ok
+from rig.waiting import wait_for
 from tests.checks import refusal
 from tests.deploys.releases import next_release
 from tests.deploys.traffic import Traffic
@@ -34,7 +34,7 @@ def test_a_release_that_changes_a_functions_result_is_deployed_and_rolled_back_u
     replace_in(tmp_path / "app/models/functions/3_send.sql", "'outcomes', ", "'results', ")
     replace_in(tmp_path / "app/models/functions/4_mark_read.sql", "'outcomes', ", "'results', ")
     replace_in(
-        tmp_path / "app/actions/batches.py",
+        tmp_path / "app/log/batches.py",
         "outcomes: list[Outcome]",
         "outcomes: list[Outcome] = msgspec.field(name='results')",
     )

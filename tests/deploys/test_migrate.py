@@ -9,11 +9,11 @@ from psycopg2.errors import LockNotAvailable
 
 from app.core.errors import SetupError
 from app.models.schema import migrate, revisions
-from benchmarks.rig.callers import Tenant
-from benchmarks.rig.deployment import deployed
-from benchmarks.rig.waiting import wait_for
+from rig.callers import Tenant
+from rig.deployment import deployed
+from rig.waiting import wait_for
 from tests.deploys.releases import next_release
-from tests.platform.servers import pgbouncer
+from tests.infra.servers import pgbouncer
 
 NEW_COLUMN = "ALTER TABLE messages ADD later integer"
 NEW_INDEX = "CREATE INDEX CONCURRENTLY IF NOT EXISTS messages_later ON messages (created_at)"

@@ -4,10 +4,10 @@ import json
 
 import redis
 
-from app.queries.events import PAGE_SIZE
-from benchmarks.rig.callers import Tenant, ok
-from benchmarks.rig.receiver import Receiver
-from benchmarks.rig.waiting import wait_for
+from app.live.replay import PAGE_SIZE
+from rig.callers import Tenant, ok
+from rig.receiver import Receiver
+from rig.waiting import wait_for
 
 APPEND = """
     INSERT INTO events (tenant_id, id, type, conversation_id, to_members, data)

@@ -7,13 +7,13 @@ import sys
 import jwt
 import pytest
 
-from benchmarks.rig.callers import Caller, Tenant, http, ok
-from benchmarks.rig.deployment import Deployment
-from benchmarks.rig.receiver import Receiver
-from benchmarks.rig.waiting import wait_for
-from tests.data.scenes import acting_as, found, seen_by
+from rig.callers import Caller, Tenant, http, ok
+from rig.deployment import Deployment
+from rig.receiver import Receiver
+from rig.waiting import wait_for
 from tests.deploys.releases import released
 from tests.deploys.traffic import Traffic
+from tests.lifecycle.scenes import acting_as, found, seen_by
 
 # Add a line for each release.
 RELEASES = [

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from threading import Event
 
-from benchmarks.rig.callers import ok
-from benchmarks.rig.waiting import wait_for
+from rig.callers import ok
+from rig.waiting import wait_for
 
 _MOST_ROUNDS = 2000
 _PAUSE_SECONDS = 0.05  # keeps Ada and Bo within the rate limit

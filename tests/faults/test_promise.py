@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from benchmarks.faults.suite import FAULTS, Suite
-from benchmarks.rig.deployment import deployed
+from rig.deployment import deployed
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import signal
 import subprocess
 from contextlib import suppress
 
-from benchmarks.rig.waiting import wait_for
+from rig.waiting import wait_for
 
 
 def environment(**variables):

@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-from benchmarks.rig.callers import ok
-from benchmarks.rig.deployment import CHECKOUT
-from benchmarks.rig.waiting import wait_for
+from rig.callers import ok
+from rig.deployment import CHECKOUT
+from rig.waiting import wait_for
 from tests.interop.programs import Running, environment
 
 SECTIONS = (CHECKOUT / "docs" / "curl.md").read_text(encoding="utf-8").split("\n## ")

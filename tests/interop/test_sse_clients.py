@@ -5,7 +5,7 @@ from pathlib import Path
 
 from httpx_sse import connect_sse
 
-from benchmarks.rig.callers import http, ok
+from rig.callers import http, ok
 from tests.interop.programs import Running, environment
 
 AWKWARD = "One\r\n\r\ndata: two\u2028three\x85😀"

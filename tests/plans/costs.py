@@ -6,9 +6,9 @@ In each row `s` is the scene. What a row does to prepare is held to the same lim
 from collections.abc import Callable
 from typing import NamedTuple
 
-from app.queries.search import STRETCH
-from benchmarks.rig.callers import Caller, http
-from tests.files.uploading import fetch, upload
+from app.search.queries import STRETCH
+from rig.callers import Caller, http
+from tests.chat.files.uploading import fetch, upload
 from tests.plans.scene import SIZE, word
 
 # Enough for a page of 20, and far less than the tenant has of anything.

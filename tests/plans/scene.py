@@ -10,10 +10,10 @@ import jwt
 from cryptography.hazmat.primitives.asymmetric import ec
 from jwt.algorithms import ECAlgorithm
 
-from benchmarks.rig.callers import Caller, Tenant, http, ok
-from benchmarks.rig.receiver import Answer
-from benchmarks.rig.waiting import wait_for
-from tests.files.uploading import share
+from rig.callers import Caller, Tenant, http, ok
+from rig.receiver import Answer
+from rig.waiting import wait_for
+from tests.chat.files.uploading import share
 
 SIZE = 3000
 SMALL = 8

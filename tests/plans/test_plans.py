@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.rig.callers import Tenant
-from benchmarks.rig.deployment import Deployment, deployed
-from benchmarks.rig.receiver import Receiver
-from benchmarks.rig.seeding import fill
-from benchmarks.rig.waiting import wait_for
-from tests.api.operations import OPERATIONS
+from rig.callers import Tenant
+from rig.deployment import Deployment, deployed
+from rig.receiver import Receiver
+from rig.seeding import fill
+from rig.waiting import wait_for
+from tests.http.operations import OPERATIONS
 from tests.plans.costs import BATCH, COSTS, LOOPS
 from tests.plans.reads import EXPLAINING, Log
 from tests.plans.scene import SIZE, Scene

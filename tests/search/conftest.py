@@ -1,7 +1,7 @@
 import pytest
 
-from benchmarks.rig.callers import ok
-from benchmarks.rig.waiting import wait_for
+from rig.callers import ok
+from rig.waiting import wait_for
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ import unicodedata
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from app.core.search import MAX_QUERY_CHARACTERS
-from app.core.words import placed_words, words
-from benchmarks.rig.callers import ok
+from app.search.shapes import MAX_QUERY_CHARACTERS
+from app.search.words import placed_words, words
+from rig.callers import ok
 from tests.chance import SEED
 
 # A query, and the message that it finds with [what is marked].

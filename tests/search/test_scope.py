@@ -1,6 +1,6 @@
-from app.queries.search import STRETCH
-from benchmarks.rig.callers import Tenant, ok
-from benchmarks.rig.waiting import wait_for
+from app.search.queries import STRETCH
+from rig.callers import Tenant, ok
+from rig.waiting import wait_for
 
 
 def test_a_result_is_the_message_with_its_matches(ada, bo):

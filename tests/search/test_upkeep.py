@@ -7,11 +7,11 @@ import psycopg2
 import pytest
 from sqlalchemy import NullPool, create_engine
 
-from app.infra.database import driver_url
+from app.infra.postgres.database import driver_url
 from app.models.schema import migrate
-from benchmarks.rig.callers import Caller, ok
-from benchmarks.rig.waiting import wait_for
-from tests.platform.servers import pgbouncer
+from rig.callers import Caller, ok
+from rig.waiting import wait_for
+from tests.infra.servers import pgbouncer
 
 
 @pytest.fixture

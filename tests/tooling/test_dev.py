@@ -10,7 +10,7 @@ import pytest
 
 from app.cli.local.postgres import LocalPostgres
 from app.cli.local.redis import LocalRedis
-from benchmarks.rig.callers import Caller, ok
+from rig.callers import Caller, ok
 from tests.tooling.dev_run import DevRun
 from tests.tooling.processes import CHECKOUT, survivors
 

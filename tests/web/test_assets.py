@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from benchmarks.rig.callers import http
+from rig.callers import http
 
 
 @pytest.fixture

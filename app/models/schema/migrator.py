@@ -12,7 +12,7 @@ from psycopg2 import errors
 from sqlalchemy import Connection, NullPool, create_engine, event, exc, text
 
 from ...core.errors import SetupError
-from ...infra.database import driver_url
+from ...infra.postgres.database import driver_url
 
 T = TypeVar("T")
 

@@ -1,6 +1,6 @@
 """What offices put between a browser and Relay, as settings of nginx."""
 
-from benchmarks.rig.proxies import Nginx
+from rig.proxies import Nginx
 
 HOLDS_STREAMS = {"location": ["proxy_ignore_headers X-Accel-Buffering;", "proxy_http_version 1.0;"]}
 REFUSES_STREAMS = {"server": ["location = /v1/stream { return 403; }"]}

@@ -5,9 +5,9 @@ import pytest
 from playwright.sync_api import expect
 
 from app.web.check import MAX_WAITING_PROBES
-from benchmarks.rig.callers import http
-from benchmarks.rig.proxies import Nginx
-from benchmarks.rig.waiting import wait_for
+from rig.callers import http
+from rig.proxies import Nginx
+from rig.waiting import wait_for
 from tests.browser.client import networks
 
 AXE = Path(__file__).parents[3] / "node_modules/axe-core/axe.min.js"

@@ -5,9 +5,9 @@ import time
 import jwt
 import pytest
 
-from benchmarks.rig.callers import Caller, ok
-from benchmarks.rig.proxies import Nginx
-from benchmarks.rig.waiting import wait_for
+from rig.callers import Caller, ok
+from rig.proxies import Nginx
+from rig.waiting import wait_for
 from tests.browser.client.networks import (
     CUTS_SILENCE,
     HOLDS_STREAMS,

@@ -3,7 +3,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from benchmarks.rig.callers import ok
+from rig.callers import ok
 from tests.chance import SEED
 
 

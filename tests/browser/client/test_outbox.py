@@ -1,6 +1,6 @@
-from benchmarks.rig.callers import ok
-from benchmarks.rig.proxies import Nginx
-from benchmarks.rig.waiting import wait_for
+from rig.callers import ok
+from rig.proxies import Nginx
+from rig.waiting import wait_for
 from tests.browser.client.networks import Interceptor
 
 

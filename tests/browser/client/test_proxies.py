@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.rig.proxies import Nginx, Squid
-from benchmarks.rig.waiting import wait_for
+from rig.proxies import Nginx, Squid
+from rig.waiting import wait_for
 from tests.browser.client import networks
 from tests.browser.page.tabs import Tab, link_for, wait_until_read
 

@@ -3,8 +3,8 @@ from contextlib import suppress
 import pytest
 from playwright.sync_api import Error
 
-from benchmarks.rig.callers import ok
-from benchmarks.rig.waiting import wait_for
+from rig.callers import ok
+from rig.waiting import wait_for
 
 
 def watch_streams(profile):

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.rig.callers import ok
+from rig.callers import ok
 from tests.browser.page.tabs import PHONE, Tab, link_for
 
 

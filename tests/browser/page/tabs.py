@@ -2,9 +2,9 @@
 
 from urllib.parse import quote
 
-from benchmarks.rig.callers import ok
-from benchmarks.rig.deployment import CHECKOUT
-from benchmarks.rig.waiting import wait_for
+from rig.callers import ok
+from rig.deployment import CHECKOUT
+from rig.waiting import wait_for
 
 AXE = CHECKOUT / "node_modules" / "axe-core" / "axe.min.js"
 PHONE = {"viewport": {"width": 390, "height": 780}, "is_mobile": True, "has_touch": True}

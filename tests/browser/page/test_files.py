@@ -5,9 +5,9 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import expect
 
-from benchmarks.rig.proxies import Nginx
+from rig.proxies import Nginx
 from tests.browser.page.tabs import Tab, link_for
-from tests.files import uploading
+from tests.chat.files import uploading
 
 UPLOADS = "**/v1/conversations/*/attachments?*"
 PART_OF_THE_WAY = re.compile(r"^0\.\d")

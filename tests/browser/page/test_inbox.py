@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from benchmarks.rig.callers import ok
+from rig.callers import ok
 from tests.browser.page.tabs import PHONE
 
 

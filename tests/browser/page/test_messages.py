@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from benchmarks.rig.callers import ok
+from rig.callers import ok
 from tests.browser.page.tabs import DELETED, PHONE, reply
 
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from playwright.sync_api import Error, expect
 
-from benchmarks.rig.callers import ok
+from rig.callers import ok
 from tests.browser.page.tabs import Tab, link_for
 
 

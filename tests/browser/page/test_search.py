@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
-from benchmarks.rig.callers import ok
-from benchmarks.rig.waiting import wait_for
+from rig.callers import ok
+from rig.waiting import wait_for
 from tests.browser.page.tabs import store_messages
 
 

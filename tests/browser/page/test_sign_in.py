@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.rig.callers import Caller, ok
-from benchmarks.rig.proxies import Nginx
+from rig.callers import Caller, ok
+from rig.proxies import Nginx
 from tests.browser.page.tabs import Tab, link_for
 
 

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from benchmarks.rig.callers import ok
+from rig.callers import ok
 
 MARKUP = "<img src=x onerror=alert(1)><b id=made>\"'&amp;</b>"
 

@@ -2,8 +2,8 @@ import re
 
 from playwright.sync_api import expect
 
-from benchmarks.rig.callers import ok
-from benchmarks.rig.waiting import wait_for
+from rig.callers import ok
+from rig.waiting import wait_for
 from tests.browser.page.tabs import Tab, link_for, store_messages, unread_count, wait_until_read
 
 # Scrolls to one end until there is no more, and notes how far each new page moved what was there.

@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 
 from app.cli.local.child import Child
 from app.cli.local.ports import free_port
-from benchmarks.rig.callers import http, ok
-from benchmarks.rig.deployment import CHECKOUT
+from rig.callers import http, ok
+from rig.deployment import CHECKOUT
 from tests.browser.page.tabs import Tab, unread_count, wait_until_read
 
 INTRUSIVE_CSS = """

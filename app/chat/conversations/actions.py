@@ -1,0 +1,183 @@
+from collections.abc import Collection
+
+from msgspec import UNSET, structs
+from sqlalchemy import Update, delete, func, insert, select, update
+
+from ...core.actors import TenantActor, UserActor
+from ...core.errors import Forbidden, InvalidPayload, SlugTaken
+from ...core.metadata import pack_metadata
+from ...core.names import ConversationRef, check_slug
+from ...core.shapes import Created
+from ...identity.users import actions as users
+from ...log.changes import Change, changing
+from ...log.events import encode
+from ...log.idempotency import Attempt
+from ...models.conversations import ConversationRow
+from ...models.members import MemberRow
+from ..members import actions as members
+from . import queries
+from .shapes import Conversation, ConversationChange, NewConversation
+
+
+def create(actor: TenantActor, wanted: NewConversation, key: str | None) -> Created[Conversation]:
+    user_ids, owner_id = _plan_members(actor, wanted)
+    pack_metadata(wanted.metadata)  # refused even if the conversation turns out to exist
+    attempt = Attempt(actor, key, ("create conversation", wanted))
+    with changing(actor.tenant_id) as change:
+        connection = change.connection
+        if earlier := attempt.earlier_result(connection):
+            return Created(_for_retry(change, actor, earlier, wanted), is_new=False)
+        created = _start(change, actor, wanted, user_ids, owner_id)
+        attempt.record(connection, actor.tenant_id, created.value.id)
+    return created
+
+
+def start_direct(change: Change, actor: UserActor, user_id: str) -> str:
+    """The id of the caller's direct conversation with a user, which is made if need be."""
+    wanted = NewConversation(kind="direct", member_ids=[user_id])
+    return _start(change, actor, wanted, *_plan_members(actor, wanted)).value.id
+
+
+def amend(actor: TenantActor, ref: ConversationRef, wanted: ConversationChange) -> Conversation:
+    with changing(actor.tenant_id) as change:
+        standing = members.manage(change, actor, ref)
+        before = queries.by_id(change.connection, actor.tenant_id, standing.id)
+        if wanted.title is not UNSET:
+            change.connection.execute(_update(change, standing.id).values(title=wanted.title))
+        if wanted.metadata is not UNSET:
+            packed = pack_metadata(wanted.metadata)
+            change.connection.execute(_update(change, standing.id).values(metadata_=packed))
+        if wanted.owner_id is None and isinstance(actor, UserActor):
+            raise Forbidden("Only the API key can leave a group without an owner. Name a member.")
+        if wanted.owner_id is not UNSET:
+            members.hand_over(change, standing, wanted.owner_id)
+        after = queries.by_id(change.connection, actor.tenant_id, standing.id)
+        if encode(after) != encode(before):  # as JSON, since to Python 1 equals true
+            change.append("conversation:updated", after, standing.id)
+    return after
+
+
+def hide(actor: TenantActor, ref: ConversationRef) -> str:
+    """Deletes it as far as anyone can tell. Returns the id to purge."""
+    with changing(actor.tenant_id) as change:
+        conversation_id = members.manage(change, actor, ref).id
+        change.connection.execute(
+            _update(change, conversation_id).values(
+                deleted_at=func.now(),
+                title=None,
+                slug=None,
+                low_user_id=None,
+                high_user_id=None,
+                metadata_=None,
+            )
+        )
+        leavers = change.connection.scalars(
+            delete(MemberRow)
+            .where(MemberRow.tenant_id == actor.tenant_id)
+            .where(MemberRow.conversation_id == conversation_id)
+            .returning(MemberRow.user_id)
+        ).all()
+        data = {"id": conversation_id}
+        change.append("conversation:deleted", data, conversation_id, to_members=False)
+        change.tell_leavers("conversation:deleted", data, conversation_id, leavers)
+    return conversation_id
+
+
+def _start(
+    change: Change,
+    actor: TenantActor,
+    wanted: NewConversation,
+    user_ids: list[str],
+    owner_id: str | None,
+) -> Created[Conversation]:
+    members.check_may_bring_people_in(change, actor)
+    ids = users.named_by(change, actor, user_ids)
+    pair = sorted(ids.values()) if wanted.kind == "direct" else None
+    if pair and (existing := _find_direct(change, pair)):
+        return Created(queries.by_id(change.connection, actor.tenant_id, existing), False)
+    _check_slug_is_free(change, actor, wanted.slug)
+    owner = ids[owner_id] if owner_id else None
+    return Created(_insert(change, wanted, ids.values(), owner, pair))
+
+
+def _for_retry(
+    change: Change, actor: TenantActor, conversation_id: str, wanted: NewConversation
+) -> Conversation:
+    """As it is now, except to a creator who has since left: they get back what they asked for."""
+    conversation = queries.by_id(change.connection, actor.tenant_id, conversation_id)
+    standing = queries.find(change.connection, actor, ConversationRef("id", conversation_id))
+    if isinstance(actor, UserActor) and not (standing and standing.role):
+        asked = {"title": wanted.title, "metadata": wanted.metadata, "owner_id": actor.user_id}
+        return structs.replace(conversation, **asked)
+    return conversation
+
+
+def _plan_members(actor: TenantActor, wanted: NewConversation) -> tuple[list[str], str | None]:
+    """Everyone who will be in the conversation, and which of them will own it."""
+    creator = actor.user_id if isinstance(actor, UserActor) else None
+    if creator and wanted.owner_id not in (None, creator):
+        raise Forbidden("Whoever creates a group owns it. Leave out ownerId.")
+    named = (creator, wanted.owner_id, *wanted.member_ids)
+    user_ids = [user_id for user_id in dict.fromkeys(named) if user_id is not None]
+    if wanted.kind == "direct":
+        if len(user_ids) != 2:
+            raise InvalidPayload(
+                "A direct conversation is between two different users, counting the caller, "
+                f"and this names {len(user_ids)}."
+            )
+        if wanted.owner_id or wanted.slug:
+            raise InvalidPayload("A direct conversation has no owner or slug. Leave them out.")
+        return user_ids, None
+    if not user_ids:
+        raise InvalidPayload("A group needs at least one member. Name them in memberIds.")
+    members.check_size(len(user_ids))
+    return user_ids, creator or wanted.owner_id
+
+
+def _check_slug_is_free(change: Change, actor: TenantActor, slug: str | None) -> None:
+    if slug is None:
+        return
+    if queries.find(change.connection, actor, ConversationRef("slug", check_slug(slug))):
+        raise SlugTaken(f"Another conversation has the slug {slug!r}. Choose a different one.")
+
+
+def _find_direct(change: Change, pair: list[str]) -> str | None:
+    return change.connection.scalar(
+        select(ConversationRow.id).where(
+            ConversationRow.tenant_id == change.tenant_id,
+            ConversationRow.low_user_id == pair[0],
+            ConversationRow.high_user_id == pair[1],
+        )
+    )
+
+
+def _insert(
+    change: Change,
+    wanted: NewConversation,
+    member_ids: Collection[str],
+    owner: str | None,
+    pair: list[str] | None,
+) -> Conversation:
+    conversation_id = change.next_event_id()
+    change.connection.execute(
+        insert(ConversationRow).values(
+            tenant_id=change.tenant_id,
+            id=conversation_id,
+            kind=wanted.kind,
+            title=wanted.title,
+            slug=wanted.slug,
+            metadata_=pack_metadata(wanted.metadata),
+            low_user_id=pair[0] if pair else None,
+            high_user_id=pair[1] if pair else None,
+        )
+    )
+    members.admit(change, conversation_id, member_ids, owner)
+    conversation = queries.by_id(change.connection, change.tenant_id, conversation_id)
+    change.append("conversation:new", conversation, conversation_id, joins=list(member_ids))
+    return conversation
+
+
+def _update(change: Change, conversation_id: str) -> Update:
+    return update(ConversationRow).where(
+        ConversationRow.tenant_id == change.tenant_id, ConversationRow.id == conversation_id
+    )

@@ -1,0 +1,172 @@
+"""A caller's conversations, latest first. An operator's is the one read that spans tenants."""
+
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, Row, TextClause, text
+
+from ...core.actors import BackendActor, OperatorActor, TenantActor, UserActor
+from ...core.cursors import cut_page, parse_id_cursor
+from ...core.names import HIGHEST_ID, OPERATOR_PREFIX, ConversationRef
+from ...core.shapes import ListQuery
+from ...identity.operators import queries as operators
+from ...identity.users import queries as users
+from ...identity.users.shapes import Me, User
+from ...infra.postgres.database import database
+from ...log import positions
+from ...log.inbox_marks import pack_marks
+from ...models.users import UserRow
+from ..messages import queries as messages
+from . import queries
+from .shapes import Conversation, Inbox, InboxEntry
+
+# Each of these gives a caller's places: rows of `conversation_members`, as `member`.
+_OF_USER = (
+    "SELECT m AS member FROM conversation_members m WHERE tenant_id = :tenant AND user_id = :user"
+)
+_OF_OPERATOR = """
+    SELECT m AS member FROM users u
+    JOIN tenants t ON t.id = u.tenant_id AND t.deleted_at IS NULL AND NOT t.disabled
+    JOIN conversation_members m ON m.tenant_id = u.tenant_id AND m.user_id = u.id
+    WHERE u.kind = 'operator' AND u.external_id = :operator
+"""
+
+
+def _entries(places: str) -> TextClause:
+    """Ranks every place by one index probe, then fills in only the page."""
+    return text(f"""
+        SELECT activity, t.slug AS tenant, relay_conversation_json(c) AS conversation,
+               relay_user_json(peer) AS peer, relay_message_json(last) AS last_message,
+               (member).last_read_message_id, (member).joined_event_id, unread.*, mentioned.*
+        FROM (
+            SELECT member, newest.id AS newest_id, activity
+            FROM ({places}) places
+            LEFT JOIN LATERAL (
+                SELECT id
+                FROM relay_messages_between(
+                    (member).tenant_id, (member).conversation_id, NULL, NULL)
+                ORDER BY conversation_id DESC, id DESC LIMIT 1
+            ) newest ON true,
+            LATERAL (SELECT greatest(newest.id, (member).joined_event_id) AS activity) ranked
+            WHERE activity < :before ORDER BY activity DESC LIMIT :limit
+        ) page
+        JOIN tenants t ON t.id = (member).tenant_id
+        JOIN conversations c ON c.tenant_id = t.id AND c.id = (member).conversation_id
+        LEFT JOIN messages last ON last.tenant_id = t.id AND last.id = newest_id
+        LEFT JOIN users peer ON peer.tenant_id = t.id AND peer.id =
+            CASE (member).user_id WHEN c.low_user_id THEN c.high_user_id ELSE c.low_user_id END,
+        LATERAL relay_unread(member) unread,
+        LATERAL relay_unread_mentions(member) mentioned
+        ORDER BY activity DESC
+    """)  # noqa: S608
+
+
+def _total(places: str) -> TextClause:
+    return text(f"""
+        SELECT coalesce(sum(unread_count), 0) FROM ({places}) places, LATERAL relay_unread(member)
+    """)  # noqa: S608
+
+
+def _all_entries(condition: str) -> TextClause:
+    """The backend's list. It may be long, so it is in the order of ids: newest first."""
+    return text(f"""
+        SELECT c.id AS activity, t.slug AS tenant, relay_conversation_json(c) AS conversation,
+               NULL AS peer, NULL AS last_read_message_id, NULL AS joined_event_id,
+               0 AS unread_count, 0 AS mention_count, ARRAY[]::uuid[] AS mention_ids,
+               (SELECT relay_message_json(m)
+                FROM relay_messages_between(:tenant, c.id, NULL, NULL) m
+                ORDER BY conversation_id DESC, id DESC LIMIT 1) AS last_message
+        FROM conversations c JOIN tenants t ON t.id = c.tenant_id
+        WHERE c.tenant_id = :tenant AND c.deleted_at IS NULL AND {condition}
+        ORDER BY c.id DESC LIMIT :limit
+    """)  # noqa: S608
+
+
+_PAGE = {
+    UserActor: _entries(_OF_USER),
+    OperatorActor: _entries(_OF_OPERATOR),
+    BackendActor: _all_entries("c.id < :before"),
+}
+_ONE = {
+    UserActor: _entries(f"{_OF_USER} AND conversation_id = :conversation"),
+    BackendActor: _all_entries("c.id = :conversation"),
+}
+_TOTAL = {UserActor: _total(_OF_USER), OperatorActor: _total(_OF_OPERATOR)}
+
+
+def page(actor: TenantActor | OperatorActor, query: ListQuery) -> Inbox:
+    before = parse_id_cursor(query.cursor) if query.cursor else HIGHEST_ID
+    with database.snapshot() as connection:
+        parameters = {**_scope(actor), "before": before, "limit": query.size + 1}
+        rows, last = cut_page(list(connection.execute(_PAGE[type(actor)], parameters)), query.size)
+        if isinstance(actor, OperatorActor):
+            event_cursor = pack_marks(positions.operator_marks(connection, actor))
+        else:
+            event_cursor = positions.head(connection, actor.tenant_id)
+    return Inbox(
+        conversations=[_shape(row) for row in rows],
+        next_cursor=last.activity if last else None,
+        event_cursor=event_cursor,
+    )
+
+
+def entry(actor: TenantActor, ref: ConversationRef) -> InboxEntry:
+    with database.snapshot() as connection:
+        conversation_id = queries.enter(connection, actor, ref).id
+        parameters = {"conversation": conversation_id, "before": HIGHEST_ID, "limit": 1}
+        return _shape(connection.execute(_ONE[type(actor)], parameters | _scope(actor)).one())
+
+
+def unread_total(connection: Connection, actor: UserActor | OperatorActor) -> int:
+    return int(connection.execute(_TOTAL[type(actor)], _scope(actor)).scalar_one())
+
+
+def _scope(actor: TenantActor | OperatorActor) -> dict[str, Any]:
+    if isinstance(actor, OperatorActor):
+        return {"operator": OPERATOR_PREFIX + actor.operator_id}
+    if isinstance(actor, BackendActor):
+        return {"tenant": actor.tenant_id}
+    return {"tenant": actor.tenant_id, "user": actor.id}
+
+
+def _shape(row: Row[Any]) -> InboxEntry:
+    return InboxEntry(
+        **msgspec.structs.asdict(msgspec.json.decode(row.conversation, type=Conversation)),
+        tenant=row.tenant,
+        peer=msgspec.json.decode(row.peer, type=User) if row.peer else None,
+        last_message=messages.decode(row.last_message) if row.last_message else None,
+        last_read_message_id=row.last_read_message_id,
+        joined_event_id=row.joined_event_id,
+        unread_count=row.unread_count,
+        mention_count=row.mention_count,
+        mention_ids=row.mention_ids,
+    )
+
+
+def me(actor: UserActor | OperatorActor) -> Me:
+    with database.connect() as connection:
+        unread_count = unread_total(connection, actor)
+        if isinstance(actor, OperatorActor):
+            operator = operators.get(connection, actor.operator_id)
+            return Me(
+                id=OPERATOR_PREFIX + operator.id,
+                name=operator.name,
+                kind="operator",
+                disabled=False,
+                created_at=operator.created_at,
+                metadata=None,
+                tenant=None,
+                can_start_conversations=True,
+                unread_count=unread_count,
+            )
+        row = connection.execute(
+            users.unerased(actor.tenant_id).where(UserRow.id == actor.id)
+        ).first()
+        if row is None:
+            raise users.not_found(actor.user_id)
+        return Me(
+            **msgspec.structs.asdict(users.shape(row)),
+            tenant=actor.tenant_slug,
+            can_start_conversations=not users.is_confined(connection, actor),
+            unread_count=unread_count,
+        )

@@ -1,0 +1,57 @@
+from ...core.actors import BackendActor, OperatorActor, TenantActor, UserActor
+from ...core.names import ConversationRef
+from ...core.shapes import Created, ListQuery
+from ...http.rate_limits import rate_limits
+from ...http.routing import Routes
+from ...infra import turns
+from ...lifecycle import purge
+from . import actions, inbox
+from .shapes import Conversation, ConversationChange, Inbox, InboxEntry, NewConversation
+
+routes = Routes("conversations")
+
+# A large group holds the tenant's lock for longer, so it is charged as several requests.
+_MEMBERS_PER_REQUEST = 100
+
+
+@routes.post("/conversations")
+def create_conversation(
+    actor: TenantActor, body: NewConversation, key: str | None
+) -> Created[Conversation]:
+    """Create a group or a direct conversation.
+
+    A pair has one direct conversation: asking for it again gives 200. Each 100 members count as
+    one more request against the rate limit.
+    """
+    if extra := len(body.member_ids) // _MEMBERS_PER_REQUEST:
+        rate_limits.charge(actor, requests=extra)
+    return actions.create(actor, body, key)
+
+
+@routes.get("/conversations")
+def get_inbox(actor: BackendActor | UserActor | OperatorActor, query: ListQuery) -> Inbox:
+    """Read the caller's inbox, latest activity first.
+
+    An API key gets all of the tenant's conversations, newest first.
+    """
+    return inbox.page(actor, query)
+
+
+@routes.get("/conversations/<conversation>")
+def get_conversation(actor: TenantActor, conversation: ConversationRef) -> InboxEntry:
+    """Read a conversation, as the inbox shows it."""
+    return inbox.entry(actor, conversation)
+
+
+@routes.patch("/conversations/<conversation>")
+def change_conversation(
+    actor: TenantActor, conversation: ConversationRef, body: ConversationChange
+) -> Conversation:
+    """Change a conversation's title, metadata or owner."""
+    return actions.amend(actor, conversation, body)
+
+
+@routes.delete("/conversations/<conversation>")
+def delete_conversation(actor: TenantActor, conversation: ConversationRef) -> None:
+    """Delete a conversation and its messages."""
+    turns.briefly(purge.conversation(actor.tenant_id, actions.hide(actor, conversation)))

@@ -1,0 +1,75 @@
+from datetime import datetime
+from typing import Annotated, Literal, TypeAlias
+
+from msgspec import UNSET, Meta, UnsetType
+
+from ...core.errors import NotJoined
+from ...core.metadata import Metadata
+from ...core.names import ConversationRef, Label, Slug, UserId, quoted
+from ...core.shapes import Reply, Request
+from ...identity.users.shapes import User
+from ..messages.shapes import Message
+
+ConversationKind: TypeAlias = Literal["group", "direct"]
+Role: TypeAlias = Literal["owner", "member"]
+NewOwner = Annotated[
+    UserId, Meta(description="Hands the group to a member. With null, from the API key, to nobody.")
+]
+
+# A count stops here, so that it costs the same however long someone has been away.
+MAX_UNREAD_COUNT = 1000
+
+
+class Conversation(Reply):
+    id: str
+    kind: ConversationKind
+    title: str | None
+    slug: str | None
+    owner_id: str | None
+    participant_ids: Annotated[
+        list[str] | None, Meta(description="The two people in a direct conversation.")
+    ]
+    created_at: datetime
+    metadata: Metadata | None
+
+
+class InboxEntry(Conversation):
+    """A conversation as the caller sees it. The backend has no peer and nothing unread."""
+
+    tenant: str
+    peer: Annotated[User | None, Meta(description="The other person in a direct conversation.")]
+    last_message: Message | None
+    last_read_message_id: str | None
+    joined_event_id: Annotated[str | None, Meta(description="No message before this is unread.")]
+    unread_count: Annotated[int, Meta(le=MAX_UNREAD_COUNT)]
+    mention_count: Annotated[
+        int, Meta(le=MAX_UNREAD_COUNT, description="Unread messages that mention the caller.")
+    ]
+    mention_ids: Annotated[list[str], Meta(description="Up to 100 of those, newest first.")]
+
+
+class Inbox(Reply):
+    conversations: list[InboxEntry]
+    next_cursor: str | None
+    event_cursor: Annotated[
+        str, Meta(description="Follow the feed from here to miss nothing and count nothing twice.")
+    ]
+
+
+class NewConversation(Request):
+    kind: ConversationKind = "group"
+    title: Label | None = None
+    slug: Slug | None = None
+    member_ids: list[UserId] = []  # noqa: RUF012 (msgspec copies it)
+    owner_id: UserId | None = None
+    metadata: Metadata | None = None
+
+
+class ConversationChange(Request):
+    title: Label | UnsetType | None = UNSET
+    owner_id: NewOwner | UnsetType | None = UNSET
+    metadata: Metadata | UnsetType | None = UNSET
+
+
+def not_joined(ref: ConversationRef) -> NotJoined:
+    return NotJoined(f"You are not a member of {quoted(str(ref))}. Ask its owner to add you.")

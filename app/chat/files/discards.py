@@ -1,0 +1,46 @@
+"""The one way in which an attachment goes, whatever it goes with.
+
+`discard` hides it, in the caller's transaction. The sweeper then deletes its file and last its
+row, so a process may die at any point and the next sweep finishes the job.
+"""
+
+from collections.abc import Collection
+
+from gevent.event import Event
+from sqlalchemy import (
+    TextClause,
+    case,
+    func,
+    text,
+    update,
+)
+
+from ...infra.postgres.planning import among, rows_among
+from ...log.changes import Change
+from ...models.attachments import AttachmentRow
+
+# Set it after the commit, and this process's sweeper starts at once.
+wake = Event()
+
+
+def discard(change: Change, ids: Collection[str]) -> int:
+    """Says how many it hid."""
+    return _hide(change, "id", ids)
+
+
+def discard_of_messages(change: Change, message_ids: Collection[str]) -> int:
+    return _hide(change, "message_id", message_ids)
+
+
+def _hide(change: Change, column: str, ids: Collection[str]) -> int:
+    # One that is still being written keeps its date, or its file could arrive after its row went.
+    due = case((AttachmentRow.is_stored, func.now()), else_=AttachmentRow.delete_at)
+    return change.connection.execute(
+        update(AttachmentRow)
+        .where(having(change.tenant_id, column, ids), ~AttachmentRow.is_discarded)
+        .values(is_discarded=True, name="", delete_at=due)
+    ).rowcount
+
+
+def having(tenant_id: str, column: str, ids: Collection[str]) -> TextClause:
+    return text(rows_among("attachments", column)).bindparams(**among(tenant_id, ids))

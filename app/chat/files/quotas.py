@@ -1,0 +1,53 @@
+"""Whether a file fits in what its uploader and their tenant may store."""
+
+from sqlalchemy import Connection, text
+
+from ...core.actors import UserActor
+from ...core.capacity import MIB
+from ...core.errors import QuotaExceeded
+from ...infra.environment import settings
+
+# So that empty files are not free. The triggers that keep `storage_usage` count the same.
+_LEAST_BYTES = 4096
+
+# Of the tries that share a key only one is kept, so they do not count against each other.
+_USED = text("""
+    SELECT
+        (SELECT coalesce(sum(bytes), 0) FROM storage_usage
+         WHERE tenant_id = :tenant AND holder_id = :user) - other_tries,
+        (SELECT coalesce(sum(bytes), 0) FROM storage_usage
+         WHERE tenant_id = :tenant AND holder_id = :tenant) - other_tries
+    FROM (
+        SELECT coalesce(sum(greatest(size, :least)), 0) FROM attachments
+        WHERE tenant_id = :tenant AND upload_key = :upload_key AND NOT is_discarded
+    ) AS tries (other_tries)
+""")
+
+
+def upload_key(actor: UserActor, key: str | None) -> str | None:
+    """An Idempotency-Key is its user's own."""
+    return key and f"{actor.id} {key}"
+
+
+def check_room(connection: Connection, actor: UserActor, size: int, key: str | None) -> None:
+    """It is exact under the tenant's lock, which every upload takes to add its row."""
+    parameters = {
+        "tenant": actor.tenant_id,
+        "user": actor.id,
+        "upload_key": upload_key(actor, key),
+        "least": _LEAST_BYTES,
+    }
+    by_user, by_tenant = connection.execute(_USED, parameters).one()
+    size = max(size, _LEAST_BYTES)
+    user_mb, tenant_mb = settings().max_user_storage_mb, settings().max_tenant_storage_mb
+    if by_user + size > user_mb * MIB:
+        raise QuotaExceeded(
+            f"Your files may take {user_mb:,} MiB in all, and this one does not fit. Delete "
+            "messages that have files, or ask for RELAY_MAX_USER_STORAGE_MB to be raised. A file "
+            "that was never sent counts for 24 hours."
+        )
+    if by_tenant + size > tenant_mb * MIB:
+        raise QuotaExceeded(
+            f"This tenant's files may take {tenant_mb:,} MiB in all, and this one does not fit. "
+            "Delete messages that have files, or ask for RELAY_MAX_TENANT_STORAGE_MB to be raised."
+        )

@@ -1,0 +1,82 @@
+"""Serves a file in pieces, with headers that keep a browser from ever running it."""
+
+import errno
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import chain
+from urllib.parse import quote
+
+from flask import Request, Response
+from werkzeug.exceptions import PreconditionFailed
+
+from ....core.actors import TenantActor
+from ....core.errors import Refusal
+from ....http import problems
+from .. import queries
+from ..shapes import ANY_BYTES, Attachment
+from .ranges import Unsatisfiable, part_asked_for
+from .transfers import Places
+
+# What a download holds in memory, and asks storage for at a time.
+_PIECE_BYTES = 256 * 1024
+
+# A page may ask for every picture on its screen at once.
+_places = Places("downloads", for_a_caller=50, in_all=200)
+
+
+def respond(request: Request, actor: TenantActor, attachment: Attachment) -> Response:
+    tag = f'"{attachment.id}"'  # a file never changes
+    if request.if_match and not request.if_match.contains(attachment.id):
+        raise PreconditionFailed(f"The file's ETag is {tag}. Send that in If-Match, or nothing.")
+    if request.if_none_match.contains_weak(attachment.id):
+        return Response(status=304, headers={"ETag": tag})
+    part = None
+    if request.method == "GET" and request.headers.get("If-Range", tag) == tag:
+        try:
+            part = part_asked_for(request.headers.get("Range", ""), attachment.size)
+        except Unsatisfiable as refusal:
+            response = problems.refused(refusal)
+            response.headers["Content-Range"] = f"bytes */{attachment.size}"
+            return response
+    response = _streamed(actor, attachment, part or range(attachment.size))
+    response.headers.update({"ETag": tag, "Accept-Ranges": "bytes"})
+    if part:
+        response.status_code = 206
+        response.headers["Content-Range"] = f"bytes {part[0]}-{part[-1]}/{attachment.size}"
+    return response
+
+
+def _streamed(actor: TenantActor, attachment: Attachment, part: range) -> Response:
+    pieces = (
+        queries.read(actor, attachment, part[offset : offset + _PIECE_BYTES])
+        for offset in range(0, len(part), _PIECE_BYTES)
+    )
+    with ExitStack() as until_sent:
+        until_sent.enter_context(_places.one_for(actor))
+        first = next(pieces, b"")  # while a failure can still be answered with a problem
+        response = Response(
+            _until_failure(chain([first], pieces)),
+            content_type=attachment.content_type,
+            headers={
+                "Content-Length": str(len(part)),
+                "Content-Disposition": _disposition(attachment),
+                "Content-Security-Policy": "default-src 'none'; sandbox",
+            },
+        )
+        response.call_on_close(until_sent.pop_all().close)
+    return response
+
+
+def _until_failure(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """On ECONNRESET gunicorn closes the connection and logs no fault."""
+    try:
+        yield from pieces
+    except Refusal as refusal:  # the reply is short of its length, and the client can resume
+        raise OSError(errno.ECONNRESET, refusal.detail) from None
+
+
+def _disposition(attachment: Attachment) -> str:
+    kind = "attachment" if attachment.content_type == ANY_BYTES else "inline"
+    plain = re.sub(r"[^\w .()+,-]", "_", attachment.name, flags=re.ASCII)  # for `curl -OJ`
+    return f"{kind}; filename=\"{plain}\"; filename*=UTF-8''{quote(attachment.name, safe='')}"

@@ -1,0 +1,57 @@
+"""What follows when someone goes from a group: it may need a new owner."""
+
+from typing import Any
+
+from sqlalchemy import ColumnElement, Row, and_, delete, select, update
+
+from ...identity.tenants import queries as tenants
+from ...log.changes import Change
+from ...models.members import MemberRow
+from ...models.users import UserRow
+from ..conversations import queries as conversations
+
+
+def put_out(change: Change, group_id: str, member: Row[Any]) -> None:
+    leaver = member.user_id
+    change.connection.execute(
+        delete(MemberRow).where(in_group(change, group_id), MemberRow.user_id == leaver)
+    )
+    data = {"conversationId": group_id, "userId": member.external_id}
+    change.append("member:removed", data, group_id, to_user=leaver, leaves=[leaver])
+    if member.role == "owner":
+        find_owner(change, group_id)
+
+
+def find_owner(change: Change, conversation_id: str) -> None:
+    """Hands on a group whose owner has gone, and announces who owns it now, if anyone does."""
+    its_members = select(MemberRow.user_id).where(in_group(change, conversation_id))
+    if change.connection.scalar(its_members.where(MemberRow.role == "owner")):
+        return
+    if heir := _heir(change, conversation_id):
+        statement = update(MemberRow).where(
+            in_group(change, conversation_id), MemberRow.user_id == heir
+        )
+        change.connection.execute(statement.values(role="owner"))
+    # An erased owner's group may have been deleted since.
+    if change.connection.scalar(its_members.limit(1)):
+        conversation = conversations.by_id(change.connection, change.tenant_id, conversation_id)
+        change.append("conversation:updated", conversation, conversation_id)
+
+
+def _heir(change: Change, conversation_id: str) -> str | None:
+    """The longest-standing member. Bots come last, since an incoming hook can manage nothing."""
+    if tenants.by_id(change.connection, change.tenant_id).directory == "closed":
+        return None  # there, only the backend gives anyone power over others
+    return change.connection.scalar(
+        select(MemberRow.user_id)
+        .join(UserRow)
+        .where(in_group(change, conversation_id), ~UserRow.disabled)
+        .order_by(UserRow.kind == "bot", MemberRow.joined_event_id, MemberRow.joined_at)
+        .limit(1)
+    )
+
+
+def in_group(change: Change, conversation_id: str) -> ColumnElement[bool]:
+    return and_(
+        MemberRow.tenant_id == change.tenant_id, MemberRow.conversation_id == conversation_id
+    )

@@ -1,0 +1,54 @@
+from typing import Any
+
+from sqlalchemy import Connection, Row, Select, select, true
+
+from ...core.actors import TenantActor
+from ...core.names import ConversationRef
+from ...core.shapes import ListQuery
+from ...identity.users import queries as users
+from ...infra.postgres.database import database
+from ...models.members import MemberRow
+from ...models.users import UserRow
+from ..conversations import queries as conversations
+from .shapes import Member, MemberPage
+
+
+def page(actor: TenantActor, ref: ConversationRef, query: ListQuery) -> MemberPage:
+    with database.snapshot() as connection:
+        conversation = conversations.enter(connection, actor, ref)
+        rows, next_cursor = users.page_of(connection, _of(actor.tenant_id, conversation.id), query)
+    return MemberPage(members=[shape(row) for row in rows], next_cursor=next_cursor)
+
+
+def find(
+    connection: Connection, tenant_id: str, conversation_id: str, user_id: str
+) -> Row[Any] | None:
+    named = select(UserRow.id).filter_by(tenant_id=tenant_id, external_id=user_id)
+    statement = _of(tenant_id, conversation_id).where(MemberRow.user_id == named.scalar_subquery())
+    return connection.execute(statement).first()
+
+
+def shape(row: Row[Any]) -> Member:
+    return Member(
+        user_id=row.external_id,
+        name=row.name,
+        kind=row.kind,
+        role=row.role,
+        joined_at=row.joined_at,
+        last_read_message_id=row.last_read_message_id,
+    )
+
+
+def _of(tenant_id: str, conversation_id: str) -> Select[*tuple[Any, ...]]:
+    # The LIMIT keeps Postgres from going through all the tenant's users to find a few members.
+    user = (
+        select(UserRow.external_id, UserRow.name, UserRow.kind)
+        .filter_by(tenant_id=tenant_id, id=MemberRow.user_id)
+        .limit(1)
+        .lateral()
+    )
+    return (
+        select(MemberRow, user)
+        .join_from(MemberRow, user, true())
+        .where(MemberRow.tenant_id == tenant_id, MemberRow.conversation_id == conversation_id)
+    )

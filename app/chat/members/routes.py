@@ -1,0 +1,33 @@
+from ...core.actors import TenantActor
+from ...core.names import ConversationRef
+from ...core.shapes import Created, ListQuery
+from ...http.routing import Routes
+from . import actions, queries
+from .shapes import Member, MemberPage
+
+routes = Routes("members")
+
+
+@routes.get("/conversations/<conversation>/members")
+def list_members(actor: TenantActor, conversation: ConversationRef, query: ListQuery) -> MemberPage:
+    """List a conversation's members, each with their read mark."""
+    return queries.page(actor, conversation, query)
+
+
+@routes.put("/conversations/<conversation>/members/<user_id>")
+def add_member(actor: TenantActor, conversation: ConversationRef, user_id: str) -> Created[Member]:
+    """Add a member to a group.
+
+    They can read all of its history, and start with nothing unread.
+    """
+    return actions.add(actor, conversation, user_id)
+
+
+@routes.delete("/conversations/<conversation>/members/<user_id>")
+def remove_member(actor: TenantActor, conversation: ConversationRef, user_id: str) -> None:
+    """Remove a member from a group, or leave it.
+
+    The hooks that they made in it end. When the owner goes, the longest-standing member who is
+    not disabled becomes the owner, except under a closed directory, where nobody does.
+    """
+    actions.remove(actor, conversation, user_id)

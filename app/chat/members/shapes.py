@@ -1,0 +1,19 @@
+from datetime import datetime
+
+from ...core.actors import UserKind
+from ...core.shapes import Reply
+from ..conversations.shapes import Role
+
+
+class Member(Reply):
+    user_id: str
+    name: str | None
+    kind: UserKind
+    role: Role
+    joined_at: datetime
+    last_read_message_id: str | None
+
+
+class MemberPage(Reply):
+    members: list[Member]
+    next_cursor: str | None

@@ -1,0 +1,119 @@
+"""Changing what was said. Events refer to a message, so its old text has no copy to outlive it."""
+
+from collections.abc import Sequence
+
+import msgspec
+from msgspec import UNSET
+from sqlalchemy import insert, text
+
+from ...core.actors import TenantActor, UserActor
+from ...core.errors import Forbidden, InvalidPayload
+from ...core.metadata import pack_metadata
+from ...infra import turns
+from ...infra.postgres.planning import among, rows_among
+from ...log.changes import BATCH_ROWS, Change, changing
+from ...models.reactions import ReactionPurgeRow
+from ..files import discards
+from ..reactions import queries as reactions
+from ..reactions import reaction_purges
+from . import queries
+from .actions import possible_mentions
+from .shapes import Message, MessageChange, check_body
+
+_FORGET_MENTIONS = text(f"DELETE FROM mentions WHERE {rows_among('mentions', 'message_id')}")  # noqa: S608
+_FORGET_REACTIONS = text(f"DELETE FROM reactions WHERE {rows_among('reactions', 'message_id')}")  # noqa: S608
+_SET_BODY = text("""
+    UPDATE messages m SET body = :body, edited_at = clock_timestamp(),
+        mentions = relay_mentioned(tenant_id, conversation_id, :candidates)
+    WHERE tenant_id = :tenant AND id = :id RETURNING relay_record_mentions(m)
+""")
+_SET_METADATA = text(
+    "UPDATE messages SET metadata = :metadata WHERE tenant_id = :tenant AND id = :id"
+)
+_LEAVE_THREADS = text(f"""
+    WITH leaving AS MATERIALIZED (
+        SELECT reply_to, count(*) FROM messages
+        WHERE {rows_among("messages")} AND deleted_at IS NULL
+        GROUP BY reply_to
+    )
+    UPDATE messages root SET reply_count = reply_count - leaving.count FROM leaving
+    WHERE root.tenant_id = :tenant AND root.id = leaving.reply_to
+""")  # noqa: S608
+# The hash goes too, since a short text can be guessed from it.
+_BLANK = text(f"""
+    UPDATE messages SET deleted_at = clock_timestamp(), body = NULL, request_hash = NULL,
+        edited_at = NULL, mentions = NULL, reactions = NULL, metadata = NULL, attachment_ids = NULL
+    WHERE {rows_among("messages")} AND deleted_at IS NULL
+""")  # noqa: S608
+
+
+def edit(actor: UserActor, message_id: str, wanted: MessageChange) -> Message:
+    if not wanted.given():
+        raise InvalidPayload("There is nothing to change. Give a body, metadata or both.")
+    # Whether it may be empty is known only under the lock.
+    body = None if wanted.body is UNSET else check_body(wanted.body, has_files=True)
+    candidates = possible_mentions(body or "")
+    metadata = UNSET if wanted.metadata is UNSET else pack_metadata(wanted.metadata)
+
+    with changing(actor.tenant_id) as change:
+        connection = change.connection
+        message, _ = queries.enter_undeleted(connection, actor, message_id)
+        if message.sender_id != actor.user_id:
+            raise Forbidden("Only its sender can edit a message.")
+        if body is not None:
+            check_body(body, has_files=bool(message.attachments))
+        is_reworded = body not in (None, message.body)
+        is_relabelled = metadata not in (UNSET, pack_metadata(message.metadata))
+        scope = {"tenant": actor.tenant_id, "id": message.id}
+        if is_reworded:
+            connection.execute(_FORGET_MENTIONS, {**scope, "ids": [message.id]})
+            packed = candidates and msgspec.json.encode(candidates).decode()
+            connection.execute(_SET_BODY, {**scope, "body": body, "candidates": packed})
+        if is_relabelled:
+            connection.execute(_SET_METADATA, {**scope, "metadata": metadata})
+        if is_reworded or is_relabelled:
+            message = _announce(change, "message:updated", message.id)
+        reactions.add_own(connection, actor, [message])
+    return message
+
+
+def delete(actor: TenantActor, message_id: str) -> Message:
+    with changing(actor.tenant_id) as change:
+        message, standing = queries.enter_undeleted(change.connection, actor, message_id)
+        is_others = isinstance(actor, UserActor) and message.sender_id != actor.user_id
+        if is_others and standing.role != "owner":
+            raise Forbidden(
+                "Only its sender, the group's owner or the API key can delete a message."
+            )
+        is_popular = sum(message.reactions.values()) > BATCH_ROWS
+        if is_popular:
+            _blank(change, [message.id])
+            pending = {"tenant_id": actor.tenant_id, "message_id": message.id}
+            change.connection.execute(insert(ReactionPurgeRow).values(pending))
+        else:
+            make_tombstones(change, [message.id])
+        tombstone = _announce(change, "message:deleted", message.id)
+    if message.attachments:
+        discards.wake.set()
+    if is_popular:
+        turns.briefly(reaction_purges.batches(actor.tenant_id, message.id))
+    return tombstone
+
+
+def make_tombstones(change: Change, message_ids: Sequence[str]) -> None:
+    """Removes all that these messages said. The caller logs an event that tells readers so."""
+    change.connection.execute(_FORGET_REACTIONS, among(change.tenant_id, message_ids))
+    _blank(change, message_ids)
+
+
+def _blank(change: Change, message_ids: Sequence[str]) -> None:
+    parameters = among(change.tenant_id, message_ids)
+    for statement in (_FORGET_MENTIONS, _LEAVE_THREADS, _BLANK):
+        change.connection.execute(statement, parameters)
+    discards.discard_of_messages(change, message_ids)
+
+
+def _announce(change: Change, type_: str, message_id: str) -> Message:
+    message = queries.for_event(change.connection, change.tenant_id, message_id)
+    change.append(type_, message, message.conversation_id, message_id=message_id)
+    return msgspec.structs.replace(message, root_reply_count=None)

@@ -1,0 +1,62 @@
+from ...core.actors import TenantActor, UserActor
+from ...core.errors import InvalidPayload
+from ...core.names import ConversationRef
+from ...core.shapes import Created
+from ...http.routing import Routes
+from . import actions, edits, queries
+from .shapes import Draft, HistoryQuery, Message, MessageChange, MessagePage
+
+routes = Routes("messages")
+
+
+@routes.post("/conversations/<conversation>/messages")
+def send_message(
+    actor: UserActor, conversation: ConversationRef, draft: Draft, key: str | None
+) -> Created[Message]:
+    """Send a message.
+
+    With a key, the request is safe to repeat for as long as the message exists.
+    """
+    if draft.client_id is None:
+        draft.client_id = key
+    elif key not in (None, draft.client_id):
+        raise InvalidPayload("clientId and Idempotency-Key differ. They are one key: send one.")
+    return actions.send(actor, conversation, draft)
+
+
+@routes.get("/conversations/<conversation>/messages")
+def get_history(
+    actor: TenantActor, conversation: ConversationRef, query: HistoryQuery
+) -> MessagePage:
+    """Read a page of history: the latest, unless a cursor says otherwise."""
+    return queries.history(actor, conversation, query)
+
+
+@routes.get("/messages/<message_id>")
+def get_message(actor: TenantActor, message_id: str) -> Message:
+    """Read a message."""
+    return queries.get(actor, message_id)
+
+
+@routes.patch("/messages/<message_id>")
+def edit_message(actor: UserActor, message_id: str, body: MessageChange) -> Message:
+    """Edit one's own message.
+
+    Fields that are left out keep their values. The old text is not kept.
+    """
+    return edits.edit(actor, message_id, body)
+
+
+@routes.delete("/messages/<message_id>")
+def delete_message(actor: TenantActor, message_id: str) -> Message:
+    """Delete a message, as its sender, the group's owner or the backend.
+
+    The reply is the tombstone that keeps its place.
+    """
+    return edits.delete(actor, message_id)
+
+
+@routes.get("/messages/<message_id>/replies")
+def get_replies(actor: TenantActor, message_id: str, query: HistoryQuery) -> MessagePage:
+    """Read a page of the replies in a message's thread, as history is paged."""
+    return queries.replies(actor, message_id, query)

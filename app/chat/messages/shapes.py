@@ -1,0 +1,114 @@
+from datetime import datetime
+from typing import Annotated
+
+from msgspec import UNSET, Meta, UnsetType
+
+from ...core.errors import InvalidPayload
+from ...core.metadata import Metadata
+from ...core.names import as_uuid, is_storable, quoted
+from ...core.shapes import PageQuery, Reply, Request
+from ..files.shapes import Attachment
+
+MAX_BODY_CHARACTERS = 4000
+MAX_KEY_CHARACTERS = 255
+
+Body = Annotated[
+    str,
+    Meta(description="1 to 4,000 code points, or none beside attachments.", examples=["Lunch?"]),
+]
+
+
+class Message(Reply, omit_defaults=True):
+    """The fields after `replyTo` are left out while they are empty."""
+
+    id: str
+    client_id: str
+    conversation_id: str
+    sender_id: str
+    body: Annotated[str | None, Meta(description="Null once it is deleted.")]
+    created_at: datetime
+    read_at: Annotated[
+        datetime | None, Meta(description="When the other person in a direct conversation read it.")
+    ]
+    edited_at: datetime | None
+    deleted_at: datetime | None
+    reply_to: Annotated[str | None, Meta(description="The root of the thread that it is in.")]
+    reply_count: Annotated[int, Meta(description="Its replies that are not deleted.")] = 0
+    mentions: Annotated[list[str], Meta(description="The members whom it mentions.")] = []  # noqa: RUF012
+    reactions: Annotated[dict[str, int], Meta(description="A count for each emoji.")] = {}  # noqa: RUF012
+    my_reactions: Annotated[
+        list[str], Meta(description="The caller's own. Not in events or the inbox.")
+    ] = []  # noqa: RUF012
+    attachments: list[Attachment] = []  # noqa: RUF012
+    metadata: Metadata | None = None
+    root_reply_count: Annotated[
+        int | None, Meta(description="Only in an event about a reply: its root's `replyCount`.")
+    ] = None
+
+
+class MessagePage(Reply):
+    messages: Annotated[list[Message], Meta(description="Oldest first.")]
+    next_cursor: Annotated[
+        str | None,
+        Meta(
+            description="Pass it as `after` if you asked with `after`, otherwise as `before`. "
+            "Null at the end."
+        ),
+    ]
+    newer_cursor: Annotated[
+        str | None,
+        Meta(description="With `around`: pass it as `after` for newer messages, if there are any."),
+    ] = None
+    archived_until: Annotated[
+        datetime | None,
+        Meta(description="Where the archive begins: the time of the newest message that is in it."),
+    ] = None
+
+
+class Draft(Request):
+    body: Body = ""
+    client_id: Annotated[str, Meta(description="The same as `Idempotency-Key`.")] | None = None
+    reply_to: Annotated[str, Meta(description="A message of this conversation.")] | None = None
+    metadata: Metadata | None = None
+    attachment_ids: Annotated[
+        list[str], Meta(description="Up to 10 of your own unsent uploads to this conversation.")
+    ] = []  # noqa: RUF012
+
+
+class MessageChange(Request):
+    body: Body | UnsetType = UNSET
+    metadata: Metadata | UnsetType | None = UNSET
+
+
+class HistoryQuery(PageQuery):
+    before: Annotated[str, Meta(description="Messages older than this id.")] | None = None
+    after: Annotated[str, Meta(description="Messages newer than this id.")] | None = None
+    around: Annotated[str, Meta(description="This message and its neighbours.")] | None = None
+
+
+def check_body(body: str, *, has_files: bool = False) -> str:
+    if len(body) > MAX_BODY_CHARACTERS:
+        raise InvalidPayload(
+            f"The body has {len(body):,} characters, and the limit is {MAX_BODY_CHARACTERS:,}. "
+            "Split it into several messages."
+        )
+    if not (has_files or body.strip()):
+        raise InvalidPayload("The body is empty or only white space. Send some text.")
+    if not is_storable(body):
+        raise InvalidPayload("The body contains NUL or a lone surrogate. Remove it.")
+    return body
+
+
+def parse_message_id(text: str) -> str:
+    message_id = as_uuid(text)
+    if message_id is None:
+        raise InvalidPayload(f"{quoted(text)} is not a message id. Pass a message's `id`.")
+    return message_id
+
+
+def check_key(key: str) -> str:
+    if not 1 <= len(key) <= MAX_KEY_CHARACTERS or not is_storable(key):
+        raise InvalidPayload(
+            f"A clientId or Idempotency-Key is 1 to {MAX_KEY_CHARACTERS} characters, without NUL."
+        )
+    return key

@@ -1,0 +1,42 @@
+from functools import cache
+from typing import Annotated
+
+from msgspec import Meta
+
+from ...core.errors import InvalidPayload
+from ...core.names import quoted
+from ...core.shapes import Reply
+
+# Every copy of a message carries its counts. This keeps them about as small as its metadata.
+MAX_EMOJI_PER_MESSAGE = 200
+
+_WITHOUT_SELECTORS = str.maketrans("", "", "\ufe0e\ufe0f")
+
+
+class Reaction(Reply):
+    conversation_id: str
+    message_id: str
+    user_id: str
+    emoji: Annotated[str, Meta(description="In its fully-qualified form.")]
+    count: Annotated[int, Meta(description="How many have this reaction on the message now.")]
+
+
+def parse_emoji(text: str) -> str:
+    """The one spelling that Relay keeps, with or without the variation selectors it came with."""
+    found = _spellings().get(text.translate(_WITHOUT_SELECTORS))
+    if found is None:
+        raise InvalidPayload(
+            f"{quoted(text)} is not an emoji. Give exactly one, percent-encoded as UTF-8."
+        )
+    return found
+
+
+@cache
+def _spellings() -> dict[str, str]:
+    import emoji  # noqa: PLC0415 (its tables take megabytes, which a process may never need)
+
+    return {
+        spelling.translate(_WITHOUT_SELECTORS): spelling
+        for spelling, facts in emoji.EMOJI_DATA.items()
+        if facts["status"] <= emoji.STATUS["fully_qualified"]
+    }

@@ -1,0 +1,1 @@
+"""Incoming hooks: secret URLs that post to a group."""

@@ -1,0 +1,104 @@
+"""Incoming hooks. Each posts as a bot of its own, which is a member like any other.
+
+A hook that a user makes acts for them: it spends their limits, and ends with their access.
+"""
+
+import secrets
+from typing import Any
+
+from msgspec.structs import asdict
+from sqlalchemy import Row
+
+from ..chat.members import actions as members
+from ..chat.members import departures
+from ..chat.members.queries import find as find_member
+from ..core.actors import TenantActor, UserActor
+from ..core.errors import InvalidPayload
+from ..core.names import OPERATOR_PREFIX, ConversationRef
+from ..core.shapes import Created
+from ..identity.credentials import actions as credentials
+from ..identity.credentials.shapes import CredentialKind
+from ..identity.users import actions as users
+from ..infra.postgres.database import database
+from ..log.changes import Change, changing
+from ..log.idempotency import Attempt
+from . import queries
+from .shapes import MAX_BOTS_PER_USER, MAX_HOOKS_PER_GROUP, MAX_HOOKS_PER_USER, HookWithUrl, NewHook
+
+
+def create(
+    actor: TenantActor, ref: ConversationRef, wanted: NewHook, key: str | None, origin: str
+) -> Created[HookWithUrl]:
+    with changing(actor.tenant_id) as change:
+        group_id = queries.managed_group(change.connection, actor, ref)
+        attempt = Attempt(actor, key, ("create hook", group_id, wanted))
+        id_, url = attempt.earlier_result(change.connection), None
+        if id_ is None:
+            _check_room(change, group_id)
+            bot = _provide_bot(change, actor, wanted.name)
+            members.bring_in(change, actor, group_id, bot.external_id)
+            id_, secret = credentials.issue(
+                change.connection,
+                CredentialKind.HOOK,
+                tenant_id=actor.tenant_id,
+                user_id=bot.id,
+                conversation_id=group_id,
+                name=wanted.name,
+            )
+            url = f"{origin}/hooks/{secret}"
+            attempt.record(change.connection, actor.tenant_id, id_)
+        hook = queries.by_id(change.connection, actor.tenant_id, group_id, id_)
+    return Created(HookWithUrl(**asdict(hook), url=url), is_new=url is not None)
+
+
+def remove(actor: TenantActor, ref: ConversationRef, hook_id: str) -> None:
+    with changing(actor.tenant_id) as change:
+        group_id = queries.group_to_delete_from(change.connection, actor, ref, hook_id)
+        hook = queries.by_id(change.connection, actor.tenant_id, group_id, hook_id)
+        end_hook(change, group_id, hook.id, hook.user_id)
+
+
+def _check_room(change: Change, group_id: str) -> None:
+    if queries.count_in(change.connection, change.tenant_id, group_id) >= MAX_HOOKS_PER_GROUP:
+        raise InvalidPayload(f"A group may have {MAX_HOOKS_PER_GROUP} hooks. Delete one first.")
+
+
+def _provide_bot(change: Change, actor: TenantActor, name: str) -> Row[Any]:
+    """A bot outlasts its hook, so a user's new hook takes over one that has left no trace."""
+    bot_id = f"hook:{secrets.token_hex(8)}"
+    if not isinstance(actor, UserActor):
+        return users.upsert(change, bot_id, "bot", name=name)
+    if len(queries.made_by(change.connection, actor.tenant_id, actor.payer)) >= MAX_HOOKS_PER_USER:
+        raise InvalidPayload(
+            f"A user may have {MAX_HOOKS_PER_USER} hooks. Delete one first, or use the API key."
+        )
+    if spare := queries.spare_bot(change.connection, actor.tenant_id, actor.payer):
+        bot_id = spare
+    elif queries.count_bots(change.connection, actor.tenant_id, actor.payer) >= MAX_BOTS_PER_USER:
+        raise InvalidPayload(
+            f"A user may make {MAX_BOTS_PER_USER} hooks, counting deleted ones whose messages "
+            "remain. Use the API key."
+        )
+    return users.upsert(change, bot_id, "bot", name=name, creator_id=actor.payer)
+
+
+def end_hooks_of(change: Change, creator_id: str, group_id: str | None = None) -> None:
+    """Those that a user made in one group, or everywhere."""
+    for hook in queries.made_by(change.connection, change.tenant_id, creator_id):
+        if group_id in (None, hook.conversation_id):
+            end_hook(change, hook.conversation_id, hook.id, hook.bot_id)
+
+
+def end_hook(change: Change, group_id: str, hook_id: str, bot_id: str) -> None:
+    """The bot stays a user, so that its messages keep their sender's name."""
+    credentials.revoke(change, hook_id)
+    if bot := find_member(change.connection, change.tenant_id, group_id, bot_id):
+        departures.put_out(change, group_id, bot)
+
+
+def end_hooks_of_operator(operator_id: str) -> None:
+    with database.connect() as connection:
+        creators = queries.creators_named(connection, OPERATOR_PREFIX + operator_id)
+    for creator in creators:
+        with changing(creator.tenant_id) as change:
+            end_hooks_of(change, creator.id)

@@ -1,0 +1,1 @@
+"""What every endpoint shares: routing, bodies, problems and rate limits."""

@@ -1,0 +1,89 @@
+"""Text from the URL and the headers, checked before anything else sees it."""
+
+import re
+from collections.abc import Collection, Iterable
+from functools import cache
+from typing import TypeVar
+from urllib.parse import parse_qsl, unquote_to_bytes
+
+import msgspec
+from flask import Request
+
+from ..chat.messages.shapes import check_key
+from ..core.errors import InvalidPayload
+from ..core.names import quoted
+
+T = TypeVar("T", bound=msgspec.Struct)
+
+_CACHE_BUSTER = "_"
+_QUOTED_STRING = re.compile(r'"((?:[^"\\]|\\["\\])*)"')
+
+
+def check_path(request: Request) -> None:
+    """Werkzeug would replace bad bytes, and a user would be created under the wrong id."""
+    _as_text(request.environ["PATH_INFO"].encode("latin-1"), "The path")
+
+
+def header(request: Request, name: str, *, is_percent_encoded: bool = False) -> str | None:
+    value = request.environ.get("HTTP_" + name.upper().replace("-", "_"))
+    if value is None:
+        return None
+    raw = value.encode("latin-1")
+    return _as_text(unquote_to_bytes(raw) if is_percent_encoded else raw, f"The {name} header")
+
+
+def idempotency_key(request: Request) -> str | None:
+    """The draft standard quotes it, and nearly everyone sends it bare. Both are the same key."""
+    key = header(request, "Idempotency-Key")
+    if key is None:
+        return None
+    if is_quoted := _QUOTED_STRING.fullmatch(key):
+        key = re.sub(r"\\(.)", r"\1", is_quoted[1])
+    return check_key(key)
+
+
+def check_query_names(request: Request, known: Collection[str]) -> None:
+    """Ignoring a misspelt filter would answer with more than was asked for."""
+    for name, _ in parse_qsl(request.query_string.decode(errors="replace"), keep_blank_values=True):
+        if name not in known and name != _CACHE_BUSTER:
+            takes = f"It takes {', '.join(known)}." if known else "It takes none."
+            raise InvalidPayload(f"This endpoint has no query parameter {quoted(name)}. {takes}")
+
+
+def query(request: Request, shape: type[T]) -> T:
+    _as_text(unquote_to_bytes(request.query_string), "The query string")
+    try:
+        return convert(parse_qsl(request.query_string.decode()), shape, "query string")
+    except UnicodeError:
+        raise InvalidPayload("The query string is not valid UTF-8. Percent-encode it.") from None
+
+
+def convert(pairs: Iterable[tuple[str, str]], shape: type[T], source: str) -> T:
+    repeating = _repeating_fields(shape)
+    lists: dict[str, list[str]] = {}
+    values: dict[str, str] = {}
+    for name, value in pairs:
+        if name in repeating:
+            lists.setdefault(name, []).append(value)
+        elif values.setdefault(name, value) != value:
+            raise InvalidPayload(f"The {source} gives {name!r} twice. Give it once.")
+    try:
+        return msgspec.convert(values | lists, shape, strict=False)
+    except msgspec.ValidationError as error:
+        raise InvalidPayload(f"The {source} is not what this endpoint takes: {error}.") from None
+
+
+@cache
+def _repeating_fields(shape: type[msgspec.Struct]) -> frozenset[str]:
+    """Those with a default factory are the lists."""
+    fields = msgspec.structs.fields(shape)
+    return frozenset(field.encode_name for field in fields if field.default_factory is list)
+
+
+def _as_text(raw: bytes, what: str) -> str:
+    if b"\0" in raw:
+        raise InvalidPayload(f"{what} contains NUL. Remove it.")
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        raise InvalidPayload(f"{what} is not valid UTF-8. Percent-encode it as UTF-8.") from None

@@ -1,0 +1,1 @@
+"""Tenants, users and operators, and the credentials that prove who is asking."""

@@ -1,0 +1,234 @@
+"""From a credential to an actor. It is an action because a user is created on first use."""
+
+import hmac
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import Row, func, update
+
+from ...core.actors import (
+    Actor,
+    AdminActor,
+    BackendActor,
+    Grant,
+    OperatorActor,
+    UserActor,
+    UserKind,
+)
+from ...core.errors import Forbidden, InvalidPayload, Unauthorized, Unavailable, UnknownCredential
+from ...core.names import OPERATOR_PREFIX, check_own_user_id, is_storable, quoted
+from ...core.shapes import now
+from ...infra.callers import charge_verifying_to
+from ...infra.environment import settings
+from ...infra.postgres.database import database
+from ...log.changes import changing
+from ...models.credentials import CredentialRow
+from ..operators import queries as operators
+from ..providers import key_sets
+from ..tenants import queries as tenants
+from ..users import actions as users
+from ..users.queries import check_not_erased
+from ..users.queries import find as find_users
+from . import holders, queries, tokens, unverified
+from .shapes import BEARER_KINDS, CredentialKind, signing_secret
+
+_LAST_USE_PRECISION = timedelta(minutes=1)
+
+
+class Presented(NamedTuple):
+    """All that a request says about who is making it."""
+
+    secret: str
+    place: Literal["header", "ticket", "hook"] = "header"
+    tenant: str | None = None  # Relay-Tenant
+    user: str | None = None  # Relay-User
+
+
+def authenticate(presented: Presented) -> Actor:
+    actor = _identify(presented)
+    if presented.tenant is not None:
+        actor = _enter_tenant(actor, presented.tenant)
+    if presented.user is None or (isinstance(actor, UserActor) and actor.user_id == presented.user):
+        return actor
+    if not isinstance(actor, BackendActor):
+        raise Forbidden("Only an API key can act as another user. Leave out Relay-User.")
+    charge_verifying_to(actor.tenant_id, f"user {presented.user}")
+    return act_as(actor, presented.user)
+
+
+def act_as(backend: BackendActor, user_id: str, name: str | None = None) -> UserActor:
+    """One of the tenant's users, created if need be, on the backend's authority."""
+    return _join(backend, check_own_user_id(user_id), "person", name)
+
+
+def subject(backend: BackendActor, user_id: str) -> UserActor:
+    """The user to issue a credential for. The backend's own is good, so a refusal is no 401."""
+    try:
+        user = act_as(backend, user_id)
+        # A command's backend was never verified, so it does not know of its tenant's disabling.
+        with database.connect() as connection:
+            return holders.reload(connection, user)
+    except Unauthorized as error:
+        raise Forbidden(error.detail) from None
+
+
+def _identify(presented: Presented) -> Actor:
+    secret, admin_key = presented.secret, settings().admin_key
+    is_ticket = presented.place == "ticket"
+    if presented.place == "hook":
+        return _from_hook_secret(secret)
+    if not is_ticket:
+        if admin_key and hmac.compare_digest(secret.encode(), admin_key.encode()):
+            charge_verifying_to(None, "admin")
+            return AdminActor()
+        if "." not in secret:
+            return _from_stored_secret(secret)
+    header, claims = tokens.peek(secret)
+    if tokens.is_own(header):
+        return _from_own_token(secret, is_ticket)
+    if is_ticket:
+        raise Unauthorized("This is not a ticket. Get one from POST /v1/tickets.")
+    if str(header.get("alg")).startswith("HS"):
+        return _from_integrator_token(secret, claims)
+    return _from_provider_token(secret, header, claims, presented.tenant)
+
+
+def _from_hook_secret(secret: str) -> Actor:
+    credential = unverified.credential(secret, [CredentialKind.HOOK])
+    if credential is None:
+        raise UnknownCredential
+    bot = _holder_of(credential)
+    if isinstance(bot, UserActor) and bot.creator_id:
+        with database.connect() as connection:
+            holders.load(connection, bot.tenant_id, bot.creator_id, bot.grant)
+    return bot
+
+
+def _from_stored_secret(secret: str) -> Actor:
+    credential = unverified.credential(secret, BEARER_KINDS)
+    if credential is None:
+        raise UnknownCredential
+    if credential.expires_at and credential.expires_at <= now():
+        raise tokens.expired()
+    return _holder_of(credential)
+
+
+def _holder_of(credential: Row[Any]) -> Actor:
+    charge_verifying_to(credential.tenant_id, credential.user_id or credential.operator_id)
+    with database.connect() as connection:
+        actor = holders.of_credential(connection, credential)
+    _note_use(credential)
+    return actor
+
+
+def _note_use(credential: Row[Any]) -> None:
+    if not credential.last_used_at or now() - credential.last_used_at > _LAST_USE_PRECISION:
+        # One row and no other lock, so it cannot deadlock. Reads go on if Postgres takes no writes.
+        with suppress(Unavailable), database.connect() as connection:
+            connection.execute(
+                update(CredentialRow).filter_by(id=credential.id).values(last_used_at=func.now())
+            )
+
+
+def _from_own_token(token: str, is_ticket: bool) -> Actor:
+    claims = tokens.verify_own(settings().secret_key, token)
+    if (claims.use == "ticket") != is_ticket:
+        raise Unauthorized(
+            "A ticket goes in a feed's `?ticket=`, and a token in the Authorization header."
+        )
+    grant = Grant(claims.cid, claims.exp)
+    charge_verifying_to(claims.tid, claims.uid or claims.sub)
+    with database.connect() as connection:
+        if claims.cid and not queries.current(connection, claims.cid):
+            raise Unauthorized("The credential that this token came from has been revoked.")
+        if claims.tid:
+            actor = holders.load(connection, claims.tid, claims.uid, grant)
+            holders.check_issued_since(actor.last_disabled_at, claims.lda)
+            return actor
+    return OperatorActor(operator_id=str(claims.sub).removeprefix(OPERATOR_PREFIX), grant=grant)
+
+
+def _from_integrator_token(token: str, said: Mapping[str, Any]) -> UserActor:
+    slug = said.get("tenant")
+    if not isinstance(slug, str):
+        raise Unauthorized("The token has no `tenant` claim. Set it to your tenant's slug.")
+    for tenant in unverified.signing_secrets(slug):
+        key = signing_secret(settings().secret_key, tenant.credential_id)
+        if claims := tokens.verify(token, key, ["HS256"], tokens.IntegratorClaims):
+            return _subject_of(claims, tenant)
+    raise Unauthorized(
+        f"The token is not signed with the signing secret of a tenant {quoted(slug)}."
+    )
+
+
+def _from_provider_token(
+    token: str, header: Mapping[str, Any], said: Mapping[str, Any], named_tenant: str | None
+) -> UserActor:
+    addressing = tokens.addressing(said)
+    tenant = unverified.provider(addressing, named_tenant)
+    if tenant is None:
+        raise Unauthorized(
+            f"No tenant accepts this token's issuer, {quoted(addressing.issuer)}, with its "
+            "`aud` (or, without one, its `client_id`). Set them with PUT /v1/jwks, or sign "
+            "with HS256 and the signing secret."
+        )
+    for key in key_sets.matching(tenant.url, tenant.id, header.get("kid")):
+        if key.algorithm_name != header.get("alg"):  # the key says what is allowed, never the token
+            continue
+        # The signature covers the issuer and audience by which the provider was found.
+        if claims := tokens.verify(token, key.key, [key.algorithm_name], tokens.IntegratorClaims):
+            return _subject_of(claims, tenant)
+    raise Unauthorized("The token is not signed with a key in the tenant's JWKS.")
+
+
+def _subject_of(claims: tokens.IntegratorClaims, tenant: Row[Any]) -> UserActor:
+    backend = holders.backend_of(tenant, Grant(tenant.credential_id, claims.exp))
+    charge_verifying_to(tenant.id, f"user {claims.sub}")
+    if claims.name and not is_storable(claims.name):
+        raise Unauthorized("The token's `name` contains NUL or a lone surrogate.")
+    try:
+        user = act_as(backend, str(claims.sub), claims.name[:255] if claims.name else None)
+    except InvalidPayload as error:
+        raise Unauthorized(f"The token's `sub` is not valid: {error.detail}") from None
+    if claims.iat is not None:  # most issuers round it down to a second
+        holders.check_issued_since(int(user.last_disabled_at), float(claims.iat))
+    return user
+
+
+def _enter_tenant(actor: Actor, slug: str) -> Actor:
+    if isinstance(actor, BackendActor | UserActor):
+        if actor.tenant_slug != slug:
+            raise tenants.not_found(slug)
+        return actor
+    with database.connect() as connection:
+        tenant = tenants.row_by_slug(connection, slug)
+        if tenant is None:
+            raise tenants.not_found(slug)
+        if isinstance(actor, AdminActor):
+            return holders.backend_of(tenant, actor.grant)
+        operator = operators.get(connection, actor.operator_id)
+    user_id = OPERATOR_PREFIX + operator.id
+    return _join(holders.backend_of(tenant, actor.grant), user_id, "operator", operator.name)
+
+
+def _join(backend: BackendActor, user_id: str, kind: UserKind, name: str | None) -> UserActor:
+    try:
+        with database.connect() as connection:
+            user = find_users(connection, backend.tenant_id, [user_id]).get(user_id)
+            if user is None:  # a refusal then costs the tenant's writers nothing
+                check_not_erased(connection, backend.tenant_id, [user_id])
+        if user is None:
+            user = _store(backend, user_id, kind, name)
+        elif name not in (None, user.name) and not user.disabled:
+            with suppress(Unavailable):  # they can read under their old name
+                user = _store(backend, user_id, kind, name)
+    except Forbidden as erased:
+        raise Unauthorized(erased.detail) from None
+    return holders.user_of(backend, user)
+
+
+def _store(backend: BackendActor, user_id: str, kind: UserKind, name: str | None) -> Row[Any]:
+    with changing(backend.tenant_id) as change:
+        return users.upsert(change, user_id, kind, **({"name": name} if name else {}))

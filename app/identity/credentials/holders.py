@@ -1,0 +1,82 @@
+"""From stored rows to an actor, unless its tenant or user has been disabled or deleted."""
+
+from typing import Any, cast
+
+from sqlalchemy import Connection, Row, select
+
+from ...core.actors import Actor, BackendActor, Grant, OperatorActor, TenantActor, UserActor
+from ...core.errors import Unauthorized
+from ...core.names import quoted
+from ...models.tenants import TenantRow
+from ...models.users import UserRow
+from .shapes import SIGN_IN_KINDS
+
+
+def of_credential(connection: Connection, credential: Row[Any]) -> Actor:
+    expires_at = credential.expires_at and credential.expires_at.timestamp()
+    grant = Grant(credential.id, expires_at, credential.conversation_id)
+    if credential.operator_id:
+        return OperatorActor(operator_id=credential.operator_id, grant=grant)
+    holder = load(connection, credential.tenant_id, credential.user_id, grant)
+    if credential.kind in SIGN_IN_KINDS:
+        check_issued_since(holder.last_disabled_at, credential.created_at.timestamp())
+    return holder
+
+
+def load(connection: Connection, tenant_id: str, id_: str | None, grant: Grant) -> TenantActor:
+    tenant = connection.execute(select(TenantRow).filter_by(id=tenant_id, deleted_at=None)).first()
+    if tenant is None:
+        raise Unauthorized("The tenant has been deleted.")
+    backend = backend_of(tenant, grant)
+    if id_ is None:
+        return backend
+    user = connection.execute(select(UserRow).filter_by(tenant_id=tenant_id, id=id_)).first()
+    if user is None or user.erased_at:
+        raise Unauthorized("The user has been deleted.")
+    return user_of(backend, user)
+
+
+def reload(connection: Connection, actor: UserActor) -> UserActor:
+    return cast(UserActor, load(connection, actor.tenant_id, actor.id, actor.grant))
+
+
+def backend_of(tenant: Row[Any], grant: Grant) -> BackendActor:
+    if tenant.disabled:
+        raise Unauthorized("The tenant is disabled.")
+    return BackendActor(
+        tenant_id=tenant.id,
+        tenant_slug=tenant.slug,
+        grant=grant,
+        last_disabled_at=_last_disabled_at(tenant),
+    )
+
+
+def user_of(backend: BackendActor, user: Row[Any]) -> UserActor:
+    if user.disabled:
+        raise Unauthorized(f"The user {quoted(user.external_id)} is disabled.")
+    return UserActor(
+        tenant_id=backend.tenant_id,
+        tenant_slug=backend.tenant_slug,
+        id=user.id,
+        user_id=user.external_id,
+        kind=user.kind,
+        grant=backend.grant,
+        last_disabled_at=max(backend.last_disabled_at, _last_disabled_at(user)),
+        creator_id=user.creator_id,
+    )
+
+
+def check_unchanged(connection: Connection, actor: UserActor) -> None:
+    """Refuses a user who has been disabled since they were verified, even if only briefly."""
+    check_issued_since(reload(connection, actor).last_disabled_at, actor.last_disabled_at)
+
+
+def check_issued_since(last_disabled_at: float, issued_at: float) -> None:
+    if issued_at < last_disabled_at:
+        raise Unauthorized(
+            "This was issued before its user or tenant was disabled, which ended it. Get a new one."
+        )
+
+
+def _last_disabled_at(row: Row[Any]) -> float:
+    return float(row.last_disabled_at.timestamp()) if row.last_disabled_at else 0

@@ -1,0 +1,38 @@
+"""Disabling and enabling a user or a tenant.
+
+Most tokens are not stored, so they cannot be deleted. The time of the disabling is kept instead,
+and `authentication` refuses the tokens, tickets, links and sign-ins from before it for good.
+"""
+
+from typing import Any
+
+from sqlalchemy import Row, func, update
+
+from ..core.signals import Signal
+from ..log.changes import Change
+from ..models.tenants import TenantRow
+from ..models.users import UserRow
+
+# With their id, in the change that disables, enables or erases a user.
+access_ended: Signal[[Change, str]] = Signal()
+
+
+def switch_user(change: Change, id_: str, *, disabled: bool) -> Row[Any]:
+    statement = update(UserRow).filter_by(tenant_id=change.tenant_id, id=id_).returning(UserRow)
+    user = change.connection.execute(statement.values(_switched(UserRow, disabled=disabled))).one()
+    access_ended.send(change, id_)
+    return user
+
+
+def switch_tenant(change: Change, *, disabled: bool) -> None:
+    statement = update(TenantRow).filter_by(id=change.tenant_id, disabled=not disabled)
+    change.connection.execute(statement.values(_switched(TenantRow, disabled=disabled)))
+    if disabled:
+        change.revoke(change.tenant_id)
+
+
+def _switched(model: type[UserRow] | type[TenantRow], *, disabled: bool) -> dict[str, Any]:
+    now = func.clock_timestamp()
+    # A row that was imported, or disabled before Relay kept the time, gets one when it is enabled.
+    last_disabled_at = now if disabled else func.coalesce(model.last_disabled_at, now)
+    return {"disabled": disabled, "last_disabled_at": last_disabled_at}

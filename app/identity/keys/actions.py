@@ -1,0 +1,83 @@
+"""API keys, bot tokens and signing secrets."""
+
+from datetime import timedelta
+
+from msgspec.structs import asdict
+from sqlalchemy import func, update
+
+from ...core.actors import BackendActor
+from ...core.errors import InvalidPayload, NotFound
+from ...core.names import check_own_user_id
+from ...core.shapes import Created
+from ...infra.environment import settings
+from ...log.changes import Change, changing
+from ...log.idempotency import Attempt
+from ...models.credentials import CredentialRow
+from ..credentials import actions as credentials
+from ..credentials import queries as stored
+from ..credentials.shapes import CredentialKind, signing_secret
+from ..users import actions as users
+from . import queries
+from .shapes import KeyWithToken, NewKey, NewSigningSecret, Rotation
+
+# A token is tried against each of them.
+_MOST_SIGNING_SECRETS = 10
+
+
+def create(actor: BackendActor, wanted: NewKey, key: str | None) -> Created[KeyWithToken]:
+    attempt = Attempt(actor, key, ("create key", wanted))
+    with changing(actor.tenant_id) as change:
+        id_, token = attempt.earlier_result(change.connection), None
+        if id_ is None:
+            kind, holder = CredentialKind.API_KEY, None
+            if wanted.user_id is not None:
+                kind = CredentialKind.BOT_TOKEN
+                holder = users.upsert(change, check_own_user_id(wanted.user_id), "bot").id
+            id_, token = credentials.issue(
+                change.connection, kind, tenant_id=actor.tenant_id, user_id=holder, name=wanted.name
+            )
+            attempt.record(change.connection, actor.tenant_id, id_)
+        created = queries.by_id(change.connection, actor.tenant_id, id_)
+    return Created(KeyWithToken(**asdict(created), token=token), is_new=token is not None)
+
+
+def revoke(actor: BackendActor, key_id: str) -> None:
+    with changing(actor.tenant_id) as change:
+        credentials.revoke(change, queries.by_id(change.connection, actor.tenant_id, key_id).id)
+
+
+def rotate_signing_secret(
+    actor: BackendActor, wanted: Rotation, key: str | None
+) -> Created[NewSigningSecret]:
+    attempt = Attempt(actor, key, ("rotate signing secret", wanted))
+    with changing(actor.tenant_id) as change:
+        earlier = attempt.earlier_result(change.connection)
+        id_ = earlier or _succeed(change, timedelta(seconds=wanted.overlap_seconds))
+        if not earlier:
+            attempt.record(change.connection, actor.tenant_id, id_)
+        row = stored.current(change.connection, id_)
+    if row is None:
+        raise NotFound("The secret that this request made has since been replaced.")
+    secret = signing_secret(settings().secret_key, id_)
+    return Created(NewSigningSecret(id_, row.created_at, row.expires_at, secret), not earlier)
+
+
+def _succeed(change: Change, overlap: timedelta) -> str:
+    """Issues a signing secret, and ends all others within `overlap`."""
+    kind = CredentialKind.SIGNING_SECRET
+    older = [row.id for row in stored.current_of_kind(change.connection, change.tenant_id, kind)]
+    if not overlap:
+        for id_ in older:
+            credentials.revoke(change, id_)
+    elif len(older) >= _MOST_SIGNING_SECRETS:
+        raise InvalidPayload(
+            f"{len(older)} signing secrets are still good, which is the limit. "
+            "Wait for one to expire, or rotate with no overlap."
+        )
+    else:
+        change.connection.execute(
+            update(CredentialRow)
+            .where(CredentialRow.tenant_id == change.tenant_id, CredentialRow.id.in_(older))
+            .values(expires_at=func.least(CredentialRow.expires_at, func.now() + overlap))
+        )
+    return credentials.issue(change.connection, kind, tenant_id=change.tenant_id).id

@@ -1,0 +1,113 @@
+"""Signing in to the chat page: a single-use link becomes a cookie, which yields short tokens."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, delete
+
+from ...core.actors import OperatorActor, UserActor
+from ...core.errors import Unauthorized
+from ...core.shapes import now
+from ...infra.callers import charge_verifying_to
+from ...infra.environment import settings
+from ...infra.postgres.database import database, transaction
+from ...log.changes import announce_revoked, changing
+from ...models.credentials import CredentialRow
+from ..credentials import actions as credentials
+from ..credentials import holders, unverified
+from ..credentials.shapes import CredentialKind, SignInToken, derive_secret
+from ..operators import queries as operators
+
+LINK_LIFETIME = timedelta(minutes=15)
+SIGN_IN_LIFETIME = timedelta(days=30)
+TOKEN_SECONDS = 15 * 60
+
+
+class Secret(NamedTuple):
+    value: str
+    expires_at: datetime
+
+
+def create_link(actor: UserActor | OperatorActor) -> Secret:
+    if isinstance(actor, OperatorActor):
+        with _writing(None) as connection:
+            operators.get(connection, actor.operator_id)
+            return _issue(connection, CredentialKind.SIGN_IN_LINK, operator_id=actor.operator_id)
+    with _writing(actor.tenant_id) as connection:
+        holders.check_unchanged(connection, actor)
+        return _issue(
+            connection, CredentialKind.SIGN_IN_LINK, tenant_id=actor.tenant_id, user_id=actor.id
+        )
+
+
+def redeem(link_secret: str) -> tuple[str, Secret]:
+    """Uses the link up. Returns who holds the sign-in, and the cookie's value."""
+    spent = Unauthorized("This sign-in link has expired or has been used. Ask for a new one.")
+    link = _find(link_secret, CredentialKind.SIGN_IN_LINK)
+    if link is None:
+        raise spent
+    with _writing(link.tenant_id) as connection:
+        # Under the lock, or a sign-in could be newer than the disabling that should have ended it.
+        holders.of_credential(connection, link)
+        if not connection.execute(delete(CredentialRow).filter_by(id=link.id)).rowcount:
+            raise spent
+        return _holder(link), _issue(
+            connection,
+            CredentialKind.SIGN_IN,
+            tenant_id=link.tenant_id,
+            user_id=link.user_id,
+            operator_id=link.operator_id,
+        )
+
+
+def mint_token(cookie: str) -> SignInToken:
+    sign_in = _find(cookie, CredentialKind.SIGN_IN)
+    actor = None
+    if sign_in:
+        with database.connect() as connection:
+            actor = holders.of_credential(connection, sign_in)
+    if not (sign_in and isinstance(actor, UserActor | OperatorActor)):
+        raise Unauthorized("You are not signed in. Open a new sign-in link.")
+    minted = credentials.mint_token(actor, TOKEN_SECONDS)
+    return SignInToken(token=minted.token, expires_at=minted.expires_at, holder=_holder(sign_in))
+
+
+def sign_out(cookie: str) -> None:
+    """Also ends the tokens and feeds that came from this sign-in."""
+    if sign_in := _find(cookie, CredentialKind.SIGN_IN):
+        with _writing(sign_in.tenant_id) as connection:
+            connection.execute(delete(CredentialRow).filter_by(id=sign_in.id))
+        announce_revoked(sign_in.id)
+
+
+def _holder(credential: Row[Any]) -> str:
+    """The same for all of one person's sign-ins. It is no secret, and says nothing about them."""
+    person = f"{credential.tenant_id} {credential.user_id} {credential.operator_id}"
+    return derive_secret(settings().secret_key, f"sign-in holder {person}")[:20]
+
+
+def _find(secret: str, kind: CredentialKind) -> Row[Any] | None:
+    row = unverified.credential(secret, [kind])
+    if row is None or row.expires_at <= now():
+        return None
+    charge_verifying_to(row.tenant_id, row.user_id or row.operator_id)
+    return row
+
+
+def _issue(connection: Connection, kind: CredentialKind, **holder: str | None) -> Secret:
+    expires_at = now() + (SIGN_IN_LIFETIME if kind is CredentialKind.SIGN_IN else LINK_LIFETIME)
+    issued = credentials.issue(connection, kind, expires_at=expires_at, **holder)
+    return Secret(issued.secret, expires_at)
+
+
+@contextmanager
+def _writing(tenant_id: str | None) -> Iterator[Connection]:
+    """An operator has no tenant to lock."""
+    if tenant_id:
+        with changing(tenant_id) as change:
+            yield change.connection
+    else:
+        with database.connect() as connection, transaction(connection):
+            yield connection

@@ -1,0 +1,125 @@
+"""The only views that read a cookie.
+
+A browser holds one cookie for each person who is signed in, and each tab remembers whose it is.
+With a single cookie, a second sign-in would turn every open tab into the new person.
+"""
+
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import msgspec
+from flask import Blueprint, Response, request
+
+from ...core.errors import Forbidden, Unauthorized
+from ...core.shapes import Request
+from ...http import authentication, bodies, links
+from ...web.rendering import render_page
+from ..credentials.shapes import SignInToken
+from . import actions
+
+T = TypeVar("T")
+
+blueprint = Blueprint("sign_ins", __name__)
+
+# Each cookie costs queries, and adds to every request's headers.
+MAX_PEOPLE_PER_BROWSER = 10
+
+
+class Redemption(Request):
+    secret: str
+
+
+class SignOut(Request):
+    holder: str
+
+
+@blueprint.before_request
+def refuse_other_origins() -> None:
+    """SameSite alone would let in a sibling subdomain, or another port."""
+    if request.method == "POST" and not _is_same_origin():
+        raise Forbidden("Only Relay's own page may use a sign-in. Other sites use a token.")
+
+
+@blueprint.get("/sign-in")
+def show_sign_in() -> Response:
+    return render_page("sign_in.html")
+
+
+@blueprint.post("/sign-in")
+def redeem_link() -> Response:
+    with authentication.counting_failures(request):
+        holder, cookie = actions.redeem(_read(Redemption).secret)
+    response = _reply({"holder": holder})
+    others = _cookies()
+    if replaced := others.pop(holder, None):
+        actions.sign_out(replaced)  # or its tokens would outlive the next sign-out
+    for oldest in list(others)[: 1 - MAX_PEOPLE_PER_BROWSER]:
+        _end(oldest, response)
+    response.set_cookie(_prefix() + holder, cookie.value, actions.SIGN_IN_LIFETIME, **_flags())
+    return response
+
+
+@blueprint.post("/sign-in/tokens")
+def mint_tokens() -> Response:
+    """A short-lived token for each person who is signed in at this browser."""
+    tokens: list[SignInToken] = []
+    for cookie in _cookies().values():
+        with suppress(Unauthorized):
+            tokens.append(actions.mint_token(cookie))
+    return _reply({"tokens": tokens})
+
+
+@blueprint.post("/sign-out")
+def sign_out() -> Response:
+    response = _reply({})
+    _end(_read(SignOut).holder, response)
+    return response
+
+
+def _end(holder: str, response: Response) -> None:
+    if cookie := _cookies().get(holder):
+        actions.sign_out(cookie)
+        response.delete_cookie(_prefix() + holder, **_flags())
+
+
+def _is_same_origin() -> bool:
+    if site := request.headers.get("Sec-Fetch-Site"):
+        return site == "same-origin"
+    # Browsers send that header only to HTTPS and localhost, and a proxy may rewrite Host. So the
+    # page also repeats its origin in a header, which another could send only after a preflight.
+    origin = request.headers.get("Origin")
+    return origin is not None and origin in (links.origin(), request.headers.get("Relay-Origin"))
+
+
+def _cookies() -> dict[str, str]:
+    """By holder, oldest first, which is the order in which browsers send them."""
+    prefix = _prefix()
+    found = [
+        (name.removeprefix(prefix), value)
+        for name, value in request.cookies.items()
+        if name.startswith(prefix) and name.removeprefix(prefix).isalnum() and name.isascii()
+    ]
+    return dict(found[-MAX_PEOPLE_PER_BROWSER:])
+
+
+def _prefix() -> str:
+    # A sibling subdomain cannot plant a cookie whose name starts with __Host-.
+    return "__Host-relay-sign-in-" if _is_https() else "relay-sign-in-"
+
+
+def _flags() -> dict[str, Any]:
+    return {"secure": _is_https(), "httponly": True, "samesite": "Strict"}
+
+
+def _is_https() -> bool:
+    # The browser's word comes first, since a proxy that ends TLS may not mention it.
+    return (request.origin or links.origin()).startswith("https://")
+
+
+def _read(shape: type[T]) -> T:
+    return bodies.decode_json(bodies.read(request), shape)
+
+
+def _reply(value: object) -> Response:
+    headers = {"Cache-Control": "no-store"}
+    return Response(msgspec.json.encode(value), headers=headers, mimetype="application/json")

@@ -1,0 +1,106 @@
+import uuid
+
+import msgspec
+from sqlalchemy import Connection, delete, func, insert, text, update
+
+from ...core.actors import AdminActor, BackendActor
+from ...core.errors import Forbidden, SlugTaken
+from ...core.names import check_slug
+from ...core.shapes import Created
+from ...core.signals import Signal
+from ...infra.postgres.database import database, transaction
+from ...infra.storage import storage
+from ...log.changes import Change, changing
+from ...log.idempotency import Attempt
+from ...models.idempotency import IdempotencyRow
+from ...models.identity_providers import IdentityProviderRow
+from ...models.tenants import TenantRow
+from .. import disabling
+from ..credentials import actions as credentials
+from ..credentials.shapes import CredentialKind
+from . import queries
+from .shapes import NewTenant, Tenant, TenantChange, TenantWithSecrets
+
+# There is no tenant to lock yet.
+_ONE_SIGNUP_AT_A_TIME = text("SELECT pg_advisory_xact_lock(hashtext('relay tenant create'))")
+
+
+# After a schedule for archiving or deleting has been set.
+rescheduled: Signal[[]] = Signal()
+
+
+def create(actor: AdminActor, wanted: NewTenant, key: str | None) -> Created[TenantWithSecrets]:
+    attempt = Attempt(actor, key, ("create tenant", wanted))
+    with database.connect() as connection, transaction(connection):
+        connection.execute(_ONE_SIGNUP_AT_A_TIME)
+        if earlier := attempt.earlier_result(connection):
+            tenant = queries.by_id(connection, earlier)
+            repeated = TenantWithSecrets(tenant=tenant, api_key=None, signing_secret=None)
+            return Created(repeated, is_new=False)
+        created = _insert(connection, wanted)
+        attempt.record(connection, created.tenant.id, created.tenant.id)
+    return Created(created)
+
+
+def amend(actor: AdminActor | BackendActor, slug: str, wanted: TenantChange) -> Tenant:
+    tenant_id = queries.get(actor, slug).id
+    fields = wanted.given()
+    disabled = fields.pop("disabled", None)
+    if disabled is not None and not isinstance(actor, AdminActor):
+        raise Forbidden("Only the admin key can disable or enable a tenant.")
+    if wanted.archive_after_days:
+        storage()
+    is_rescheduled = wanted.archive_after_days or wanted.delete_after_days
+    if is_rescheduled:
+        fields["retained_at"] = None
+    with changing(tenant_id) as change:
+        if fields:
+            change.connection.execute(update(TenantRow).filter_by(id=tenant_id).values(fields))
+        if disabled is not None:
+            disabling.switch_tenant(change, disabled=disabled)
+        amended = queries.by_id(change.connection, tenant_id)
+    if is_rescheduled:
+        rescheduled.send()
+    return amended
+
+
+def hide(actor: AdminActor, slug: str) -> str:
+    """Ends all access and frees the slug and the JWKS audience. Returns the id to purge."""
+    tenant_id = queries.get(actor, slug).id
+    with changing(tenant_id) as change:
+        change.connection.execute(
+            update(TenantRow).filter_by(id=tenant_id).values(slug=None, deleted_at=func.now())
+        )
+        change.connection.execute(
+            delete(IdempotencyRow).filter_by(tenant_id=tenant_id, caller="admin")
+        )
+        change.connection.execute(delete(IdentityProviderRow).filter_by(tenant_id=tenant_id))
+        change.revoke(tenant_id)
+    return tenant_id
+
+
+def claim_slug(connection: Connection, slug: str) -> None:
+    """Checks that it is free, and keeps it so until the commit."""
+    connection.execute(_ONE_SIGNUP_AT_A_TIME)
+    if queries.find(connection, check_slug(slug)):
+        raise SlugTaken(f"Another tenant has the slug {slug!r}. Choose a different one.")
+
+
+def open_(connection: Connection, tenant_id: str, after: str | None = None) -> TenantWithSecrets:
+    """Starts a new tenant's log, past any history that it brings, and issues its secrets."""
+    # The log is never empty, so there is always a cursor to give out.
+    Change(connection, tenant_id, head=after).append("tenant:created", {})
+    key = credentials.issue(connection, CredentialKind.API_KEY, tenant_id=tenant_id, name="first")
+    secret = credentials.issue(connection, CredentialKind.SIGNING_SECRET, tenant_id=tenant_id)
+    return TenantWithSecrets(
+        tenant=queries.by_id(connection, tenant_id),
+        api_key=key.secret,
+        signing_secret=secret.secret,
+    )
+
+
+def _insert(connection: Connection, wanted: NewTenant) -> TenantWithSecrets:
+    claim_slug(connection, wanted.slug)
+    tenant_id = str(uuid.uuid4())
+    connection.execute(insert(TenantRow).values(id=tenant_id, **msgspec.structs.asdict(wanted)))
+    return open_(connection, tenant_id)

@@ -1,0 +1,47 @@
+from ...core.actors import AdminActor, BackendActor
+from ...core.shapes import Created, ListQuery
+from ...http.routing import Routes
+from ...infra import turns
+from ...lifecycle import purge
+from . import actions, queries
+from .shapes import NewTenant, Tenant, TenantChange, TenantPage, TenantWithSecrets
+
+routes = Routes("tenants")
+
+
+@routes.post("/tenants")
+def create_tenant(
+    actor: AdminActor, body: NewTenant, key: str | None
+) -> Created[TenantWithSecrets]:
+    """Create a tenant."""
+    return actions.create(actor, body, key)
+
+
+@routes.get("/tenants")
+def list_tenants(actor: AdminActor, query: ListQuery) -> TenantPage:
+    """List tenants."""
+    return queries.page(query)
+
+
+@routes.get("/tenants/<slug>")
+def get_tenant(actor: AdminActor | BackendActor, slug: str) -> Tenant:
+    """Read a tenant's settings."""
+    return queries.get(actor, slug)
+
+
+@routes.patch("/tenants/<slug>")
+def change_tenant(actor: AdminActor | BackendActor, slug: str, body: TenantChange) -> Tenant:
+    """Change a tenant's settings.
+
+    Only the admin key can change `disabled`.
+    """
+    return actions.amend(actor, slug, body)
+
+
+@routes.delete("/tenants/<slug>")
+def delete_tenant(actor: AdminActor, slug: str) -> None:
+    """Delete a tenant and all that it owns.
+
+    Access ends at once. A large tenant's data is purged in the background.
+    """
+    turns.briefly(purge.tenant(actions.hide(actor, slug)))

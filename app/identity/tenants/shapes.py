@@ -1,0 +1,62 @@
+from datetime import datetime
+from typing import Annotated, Literal
+
+from msgspec import UNSET, Meta, UnsetType
+
+from ...core.names import Slug
+from ...core.shapes import DAY_SECONDS, Reply, Request
+
+Directory = Annotated[
+    Literal["open", "closed"],
+    Meta(
+        description="`open`: everyone can find and talk to everyone. `closed`: only the backend "
+        "brings people together, and they see only those they share a conversation with."
+    ),
+]
+UnreadAfter = Annotated[
+    int,
+    Meta(
+        ge=1,
+        le=7 * DAY_SECONDS,
+        description="How long a direct message is unread before webhooks get `message:unread`.",
+    ),
+]
+MAX_DAYS = 36_500
+Days = Annotated[int, Meta(ge=1, le=MAX_DAYS)]
+ArchiveAfter = Annotated[Days, Meta(description="Older messages move to the archive.")]
+DeleteAfter = Annotated[Days, Meta(description="Older messages are deleted for good.")]
+
+
+class Tenant(Reply):
+    id: str
+    slug: str
+    directory: Directory
+    unread_after_seconds: UnreadAfter
+    archive_after_days: ArchiveAfter | None
+    delete_after_days: DeleteAfter | None
+    disabled: bool
+    created_at: datetime
+
+
+class TenantPage(Reply):
+    tenants: list[Tenant]
+    next_cursor: str | None
+
+
+class TenantWithSecrets(Reply):
+    tenant: Tenant
+    api_key: Annotated[str | None, Meta(description="Shown once: null on a retry.")]
+    signing_secret: Annotated[str | None, Meta(description="Shown once: null on a retry.")]
+
+
+class NewTenant(Request):
+    slug: Slug
+    directory: Directory = "closed"
+
+
+class TenantChange(Request):
+    directory: Directory | UnsetType = UNSET
+    unread_after_seconds: UnreadAfter | UnsetType = UNSET
+    archive_after_days: ArchiveAfter | UnsetType | None = UNSET
+    delete_after_days: DeleteAfter | UnsetType | None = UNSET
+    disabled: bool | UnsetType = UNSET

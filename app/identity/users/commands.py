@@ -1,0 +1,111 @@
+import click
+
+from ...cli.deployment import (
+    as_backend,
+    json_option,
+    print_json,
+    print_pages,
+    shaped,
+    tenant_option,
+)
+from ...lifecycle import leases
+from ...lifecycle.archive import queries as segments
+from ...lifecycle.commands.damage import fail_if_any
+from ...lifecycle.commands.tally import Tally, dry_run_option
+from ...lifecycle.erasure import actions as erasures
+from ...lifecycle.erasure import scrub
+from ..credentials import actions as credentials
+from ..credentials import authentication
+from ..credentials.shapes import NewToken
+from . import actions, queries
+from .shapes import UserChange, UserQuery
+
+_id_argument = click.argument("user_id", metavar="ID")
+
+
+@click.group()
+def user() -> None:
+    """Create, list, disable and erase users, and mint their tokens."""
+
+
+@user.command()
+@_id_argument
+@click.option("--name", help="The name that others see.")
+@tenant_option
+@json_option
+def create(user_id: str, name: str | None, slug: str) -> None:
+    """Create a user, or rename one who exists."""
+    with as_backend(slug) as backend:
+        print_json(actions.put(backend, user_id, shaped(UserChange, name=name)))
+
+
+@user.command("list")
+@tenant_option
+@json_option
+def list_(slug: str) -> None:
+    """Print each user as a line of JSON."""
+    with as_backend(slug) as backend:
+        print_pages(
+            lambda query: queries.directory(backend, UserQuery(query.limit, query.cursor)),
+            lambda page: page.users,
+        )
+
+
+@user.command()
+@_id_argument
+@tenant_option
+@json_option
+def disable(user_id: str, slug: str) -> None:
+    """Refuse all of a user's credentials, and keep their history."""
+    _set_disabled(slug, user_id, disabled=True)
+
+
+@user.command()
+@_id_argument
+@tenant_option
+@json_option
+def enable(user_id: str, slug: str) -> None:
+    """Let a disabled user back in. They need a new sign-in or token."""
+    _set_disabled(slug, user_id, disabled=False)
+
+
+@user.command()
+@_id_argument
+@tenant_option
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+@dry_run_option
+def delete(user_id: str, slug: str, yes: bool, dry_run: bool) -> None:
+    """Erase a user and all that they wrote. Returns when it is gone."""
+    tally = Tally()
+    with as_backend(slug) as backend:
+        if dry_run:
+            print_json(erasures.holdings(backend, user_id))
+            return
+        if not yes:
+            click.confirm("Erase the user and all that they wrote?", abort=True, err=True)
+        erasures.hide(backend, user_id)
+        with leases.holding(backend.tenant_id, "scrub", tally.waiting_for) as lease:
+            scrub.finish(lease, tally.add)
+            scrub.clear_storage(lease)
+            damaged = segments.known_damage(backend.tenant_id, segments.IS_STALE)
+        fail_if_any(slug, damaged, "The user is erased, but these files cannot be rewritten.")
+        erasures.check_files_are_gone(backend, user_id)
+    click.echo("Erased.", err=True)
+
+
+@user.command()
+@_id_argument
+@click.option("--expires-in", default=NewToken().expires_in, show_default=True, metavar="SECONDS")
+@tenant_option
+@json_option
+def token(user_id: str, expires_in: int, slug: str) -> None:
+    """Print a token for a user, who is created if need be."""
+    seconds = shaped(NewToken, expiresIn=expires_in).expires_in
+    with as_backend(slug) as backend:
+        print_json(credentials.mint_token(authentication.subject(backend, user_id), seconds))
+
+
+def _set_disabled(slug: str, user_id: str, *, disabled: bool) -> None:
+    with as_backend(slug) as backend:
+        queries.get(backend, user_id)  # otherwise a misspelt id would be created, and look done
+        print_json(actions.put(backend, user_id, UserChange(disabled=disabled)))

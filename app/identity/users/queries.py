@@ -1,0 +1,146 @@
+"""Users, and who may see whom."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import (
+    Connection,
+    Row,
+    Select,
+    and_,
+    bindparam,
+    func,
+    or_,
+    select,
+    text,
+)
+
+from ...core.actors import BackendActor, TenantActor
+from ...core.cursors import cut_page, pack_cursor, unpack_cursor
+from ...core.errors import Forbidden, NotFound
+from ...core.metadata import unpack_metadata
+from ...core.names import hash_erased_id, quoted
+from ...core.shapes import ListQuery
+from ...infra.postgres.database import database
+from ...models.users import UserRow
+from ..tenants import queries as tenants
+from .shapes import User, UserPage, UserQuery
+
+# Shown a long list, Postgres would read the whole tenant if it took that to be shorter.
+_NAMED = select(UserRow).where(
+    UserRow.tenant_id == bindparam("tenant"),
+    text("external_id = ANY(ARRAY(SELECT unnest(CAST(:ids AS text[]))))"),
+)
+_IS_AMONG_ACQUAINTANCES = text("""users.id = ANY(ARRAY(
+    SELECT CAST(:user AS uuid)
+    UNION
+    SELECT unnest(ARRAY(
+        SELECT user_id FROM conversation_members
+        WHERE tenant_id = :tenant AND conversation_id = mine.conversation_id
+    )) FROM conversation_members mine WHERE tenant_id = :tenant AND user_id = :user
+))""")
+
+
+def find(connection: Connection, tenant_id: str, user_ids: Sequence[str]) -> dict[str, Row[Any]]:
+    """The rows of those of these users who exist, by the id that the API shows."""
+    rows = connection.execute(_NAMED, {"tenant": tenant_id, "ids": list(user_ids)})
+    return {row.external_id: row for row in rows}
+
+
+def erased_among(connection: Connection, tenant_id: str, user_ids: Sequence[str]) -> list[str]:
+    """Those of these ids whose user was erased, and has not been made anew."""
+    hashes = {hash_erased_id(user_id): user_id for user_id in user_ids}
+    found = connection.scalars(
+        select(UserRow.erased_id_hash).where(
+            UserRow.tenant_id == tenant_id, UserRow.erased_id_hash.in_(hashes)
+        )
+    )
+    return [hashes[bytes(each)] for each in filter(None, found)]
+
+
+def check_not_erased(connection: Connection, tenant_id: str, user_ids: Sequence[str]) -> None:
+    if erased := erased_among(connection, tenant_id, user_ids):
+        raise Forbidden(
+            f"The user {quoted(erased[0])} has been erased. "
+            "Only PUT /v1/users/{id} makes a new user with that id."
+        )
+
+
+def is_confined(connection: Connection, actor: TenantActor) -> bool:
+    """Whether a closed directory keeps this caller to the people they already talk to."""
+    if isinstance(actor, BackendActor) or actor.kind == "operator":
+        return False
+    return tenants.by_id(connection, actor.tenant_id).directory == "closed"
+
+
+def visible(connection: Connection, actor: TenantActor, among: Sequence[str] = ()) -> Select[Any]:
+    """The users whom the caller may see: all of them, or those `among` these ids."""
+    everyone = unerased(actor.tenant_id)
+    if among:
+        everyone = everyone.where(UserRow.external_id.in_(among))
+    if isinstance(actor, BackendActor):
+        return everyone
+    is_acquainted = or_(
+        UserRow.id == actor.id, func.relay_are_acquainted(actor.tenant_id, actor.id, UserRow.id)
+    )
+    if not is_confined(connection, actor):
+        is_listed = and_(UserRow.kind != "operator", ~UserRow.disabled)
+        return everyone.where(or_(is_listed, is_acquainted))
+    if among:
+        return everyone.where(is_acquainted)
+    # Asking of each user in turn would go through a shop's every customer to find two.
+    return everyone.where(_IS_AMONG_ACQUAINTANCES.bindparams(tenant=actor.tenant_id, user=actor.id))
+
+
+def page_of(
+    connection: Connection, statement: Select[*tuple[Any, ...]], query: ListQuery
+) -> tuple[list[Row[Any]], str | None]:
+    """One page of any selection of users, in the order of their ids, and the next cursor."""
+    after = unpack_cursor(query.cursor)[0] if query.cursor else ""
+    id_ = statement.selected_columns.external_id
+    statement = statement.where(id_ > after).order_by(id_).limit(query.size + 1)
+    rows, last = cut_page(list(connection.execute(statement)), query.size)
+    return rows, pack_cursor(last.external_id) if last else None
+
+
+def directory(actor: TenantActor, query: UserQuery) -> UserPage:
+    with database.connect() as connection:
+        statement = visible(connection, actor)
+        if part := query.q.strip():
+            names = _folded(func.concat_ws(" ", UserRow.external_id, UserRow.name))
+            statement = statement.where(func.strpos(names, _folded(part)) > 0)
+        rows, next_cursor = page_of(connection, statement, query)
+    return UserPage(users=[shape(row) for row in rows], next_cursor=next_cursor)
+
+
+def get(actor: TenantActor, user_id: str) -> User:
+    with database.connect() as connection:
+        row = connection.execute(visible(connection, actor, [user_id])).first()
+    if row is None:
+        raise not_found(user_id)
+    return shape(row)
+
+
+def shape(row: Row[Any]) -> User:
+    return User(
+        id=row.external_id,
+        name=row.name,
+        kind=row.kind,
+        disabled=row.disabled,
+        created_at=row.created_at,
+        metadata=unpack_metadata(row.metadata),
+    )
+
+
+def not_found(user_id: str) -> NotFound:
+    return NotFound(f"There is no user {quoted(user_id)}. Check the id.")
+
+
+def unerased(tenant_id: str) -> Select[Any]:
+    return select(UserRow).where(UserRow.tenant_id == tenant_id, UserRow.erased_at.is_(None))
+
+
+def _folded(words: Any) -> Any:
+    """Without case or accents, so that `zoe` finds Zoë however she was typed."""
+    decomposed = func.pg_catalog.normalize(words, "NFKD")
+    return func.lower(func.regexp_replace(decomposed, "[\u0300-\u036f]", "", "g"))

@@ -1,0 +1,64 @@
+from ...chat.conversations import inbox
+from ...core.actors import BackendActor, OperatorActor, TenantActor, UserActor
+from ...core.shapes import Created
+from ...http import links
+from ...http.routing import Routes
+from ...lifecycle.erasure import actions as erasures
+from ..credentials import actions as credentials
+from ..credentials import authentication
+from ..credentials.shapes import NewToken, SignInLink, Token
+from ..sign_ins import actions as sign_ins
+from . import actions, queries
+from .shapes import Me, User, UserChange, UserPage, UserQuery
+
+routes = Routes("users")
+
+
+@routes.get("/me")
+def get_me(actor: UserActor | OperatorActor) -> Me:
+    """Read the caller, with their total unread count."""
+    return inbox.me(actor)
+
+
+@routes.get("/users")
+def list_users(actor: TenantActor, query: UserQuery) -> UserPage:
+    """Find people to talk to."""
+    return queries.directory(actor, query)
+
+
+@routes.get("/users/<user_id>")
+def get_user(actor: TenantActor, user_id: str) -> User:
+    """Read a user."""
+    return queries.get(actor, user_id)
+
+
+@routes.put("/users/<user_id>")
+def put_user(actor: BackendActor, user_id: str, body: UserChange) -> User:
+    """Create, rename, disable or enable a user.
+
+    Fields that are left out keep their values. Disabling ends their tokens, sign-ins and hooks for
+    good.
+    """
+    return actions.put(actor, user_id, body)
+
+
+@routes.delete("/users/<user_id>")
+def erase_user(actor: BackendActor, user_id: str) -> None:
+    """Erase a user: their text, files, reactions, name, presence and credentials.
+
+    All of it is hidden at once, and then scrubbed in the background, from the archive too. The id
+    is refused until a PUT makes a new user of it.
+    """
+    erasures.hide(actor, user_id)
+
+
+@routes.post("/users/<user_id>/tokens")
+def create_token(actor: BackendActor, user_id: str, body: NewToken) -> Created[Token]:
+    """Mint a token for a user."""
+    return Created(credentials.mint_token(authentication.subject(actor, user_id), body.expires_in))
+
+
+@routes.post("/users/<user_id>/sign-in-links")
+def create_sign_in_link(actor: BackendActor, user_id: str) -> Created[SignInLink]:
+    """Make a single-use link that signs a user in to the chat page."""
+    return Created(links.sign_in(sign_ins.create_link(authentication.subject(actor, user_id))))

@@ -1,0 +1,39 @@
+from datetime import datetime
+from typing import Annotated
+
+from msgspec import UNSET, Meta, UnsetType
+
+from ...core.actors import UserKind
+from ...core.metadata import Metadata
+from ...core.names import Label
+from ...core.shapes import ListQuery, Reply, Request
+
+
+class User(Reply):
+    id: str
+    name: str | None
+    kind: UserKind
+    disabled: bool
+    created_at: datetime
+    metadata: Metadata | None
+
+
+class Me(User):
+    tenant: Annotated[str | None, Meta(description="Null for an operator who names no tenant.")]
+    can_start_conversations: bool
+    unread_count: int
+
+
+class UserPage(Reply):
+    users: list[User]
+    next_cursor: str | None
+
+
+class UserChange(Request):
+    name: Label | UnsetType | None = UNSET
+    disabled: bool | UnsetType = UNSET
+    metadata: Metadata | UnsetType | None = UNSET
+
+
+class UserQuery(ListQuery):
+    q: Annotated[str, Meta(max_length=255, description="Part of a name or an id.")] = ""

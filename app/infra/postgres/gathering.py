@@ -1,0 +1,53 @@
+"""One query for all who are waiting to look something up, however many they are."""
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import Generic, TypeVar
+
+import gevent
+from gevent.event import AsyncResult
+from sqlalchemy import Connection
+
+from ..callers import Caller, on_behalf_of
+from .database import database
+
+Key = TypeVar("Key", bound=Hashable)
+Value = TypeVar("Value")
+
+
+class Gathered(Generic[Key, Value]):
+    """For what anyone may ask without a credential. A flood of it costs one connection, and
+    nobody waits behind the flood, since all of it is answered together.
+
+    An answer is never older than its question.
+    """
+
+    def __init__(self, fetch: Callable[[Connection, list[Key]], Mapping[Key, Value]]) -> None:
+        self._fetch = fetch
+        self._keys: set[Key] = set()
+        self._answers: AsyncResult[Mapping[Key, Value]] = AsyncResult()
+        self._is_running = False
+
+    def get(self, key: Key) -> Value | None:
+        self._keys.add(key)
+        if not self._is_running:
+            self._is_running = True
+            gevent.spawn(self._run)
+        return self._answers.get().get(key)  # type: ignore[union-attr]
+
+    def _run(self) -> None:
+        on_behalf_of.set(Caller("", self._fetch.__qualname__))
+        while self._keys:
+            keys, answers = self._take()
+            try:
+                with database.connect() as connection:
+                    answers.set(self._fetch(connection, keys))
+            except Exception as error:  # noqa: BLE001 (each caller raises it)
+                answers.set_exception(error)
+                # Those behind would otherwise wait for two deadlines.
+                self._take()[1].set_exception(error)
+        self._is_running = False
+
+    def _take(self) -> tuple[list[Key], "AsyncResult[Mapping[Key, Value]]"]:
+        taken = list(self._keys), self._answers
+        self._keys, self._answers = set(), AsyncResult()
+        return taken

@@ -1,0 +1,73 @@
+"""Runs one kind of background work for every tenant that has some, side by side and in turns."""
+
+import logging
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from gevent.event import Event
+from gevent.pool import Pool
+from sqlalchemy import CompoundSelect, Select
+
+from ..core.errors import Forbidden, NotFound, SetupError, StorageFailed, Unavailable
+from . import turns
+from .loops import repeat
+from .postgres.database import database
+
+log = logging.getLogger("relay.background")
+
+# Each may hold a lease and a page of ids between its turns.
+_MOST_TENANTS_AT_ONCE = 100
+
+
+class Rota:
+    def __init__(self, purpose: str, work: Callable[[str], object]) -> None:
+        self._purpose = purpose
+        self._work = work
+        self._greenlets = Pool(_MOST_TENANTS_AT_ONCE)
+        self._running: set[str] = set()
+        self._wanted: set[str] = set()
+        self._logged_failures: dict[str, str] = {}
+
+    def start(
+        self, find: Callable[[], Iterable[str]], *, every: float, wake: Event | None = None
+    ) -> None:
+        """`find` gives the ids of the tenants that have work."""
+
+        def survey() -> None:
+            for tenant_id in find():
+                self._wanted.add(tenant_id)
+                if tenant_id not in self._running:
+                    self._running.add(tenant_id)
+                    self._greenlets.spawn(self._run, tenant_id)
+
+        repeat(survey, every=every, wake=wake)
+
+    def _run(self, tenant_id: str) -> None:
+        try:
+            while tenant_id in self._wanted:  # more may have come after the work last looked
+                self._wanted.remove(tenant_id)
+                with turns.taking(tenant_id):
+                    self._work(tenant_id)
+            self._logged_failures.pop(tenant_id, None)
+        except (SetupError, Forbidden, StorageFailed) as error:  # someone may have to act
+            if self._logged_failures.get(tenant_id) != str(error):
+                log.warning(
+                    "The %s of tenant %s cannot finish: %s", self._purpose, tenant_id, error
+                )
+            self._logged_failures[tenant_id] = str(error)
+        except (NotFound, Unavailable):
+            pass  # the tenant was deleted, or its work waits for the next survey
+        except Exception:
+            log.exception("The %s of tenant %s failed", self._purpose, tenant_id)
+        finally:
+            self._wanted.discard(tenant_id)
+            self._running.remove(tenant_id)
+
+
+def tenants_in(query: Select[str] | CompoundSelect[str]) -> Callable[[], Iterable[str]]:
+    return partial(_read_ids, query)
+
+
+def _read_ids(query: Select[str] | CompoundSelect[str]) -> Iterable[str]:
+    with database.connect("bulk") as connection:
+        return connection.scalars(query).all()

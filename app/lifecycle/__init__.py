@@ -1,0 +1,1 @@
+"""How data leaves: archiving, export, erasure and purging."""

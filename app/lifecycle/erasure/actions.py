@@ -1,0 +1,117 @@
+"""Hiding a user, in one short transaction. `scrub` then removes what is hidden."""
+
+import uuid
+from contextlib import suppress
+
+from gevent.event import Event
+from sqlalchemy import delete, func, insert, select, update
+
+from ...chat.files import queries as attachments
+from ...core.actors import BackendActor
+from ...core.errors import Unavailable
+from ...core.names import ERASED_PREFIX, LOWEST_ID, check_own_user_id, hash_erased_id
+from ...identity import disabling
+from ...identity.tenants import queries as tenants
+from ...identity.users import queries as users
+from ...infra.postgres.database import database
+from ...live.presence import store as presence_store
+from ...log.changes import Change, changing
+from ...log.events import EVERYONE
+from ...models.attachments import AttachmentRow
+from ...models.credentials import CredentialRow
+from ...models.erasures import ErasureRow
+from ...models.events import EventRow
+from ...models.members import MemberRow
+from ...models.messages import MessageRow
+from ...models.reactions import ReactionRow
+from ...models.users import UserRow
+
+# Set it after the commit, and this process starts scrubbing at once.
+wake = Event()
+
+
+def hide(actor: BackendActor, user_id: str) -> None:
+    """Safe to repeat."""
+    check_own_user_id(user_id)
+    with changing(actor.tenant_id) as change:
+        user = users.find(change.connection, actor.tenant_id, [user_id]).get(user_id)
+        if user is None:
+            if users.erased_among(change.connection, actor.tenant_id, [user_id]):
+                return
+            raise users.not_found(user_id)
+        _hide(change, user.id, user_id)
+    wake.set()
+    with suppress(Unavailable):  # the scrub does it too
+        presence_store.erase(actor.tenant_id, user.id, user_id)
+
+
+def holdings(actor: BackendActor, user_id: str) -> dict[str, int]:
+    """What erasing the user would remove, apart from the archive."""
+    with database.connect(deadline=None) as connection:
+        user = users.find(connection, actor.tenant_id, [check_own_user_id(user_id)]).get(user_id)
+        if user is None:
+            raise users.not_found(user_id)
+        return {
+            column.table.name: connection.execute(
+                select(func.count()).where(
+                    column.table.c.tenant_id == actor.tenant_id, column == user.id
+                )
+            ).scalar_one()
+            for column in (MessageRow.sender_id, ReactionRow.user_id, AttachmentRow.uploader_id)
+        }
+
+
+def check_files_are_gone(actor: BackendActor, user_id: str) -> None:
+    """After a scrub, which does not wait for a file that it had to put off."""
+    erased = select(UserRow.id).filter_by(
+        tenant_id=actor.tenant_id, erased_id_hash=hash_erased_id(user_id)
+    )
+    theirs = select(AttachmentRow.id).filter_by(
+        tenant_id=actor.tenant_id, uploader_id=erased.scalar_subquery()
+    )
+    with database.connect() as connection:
+        left = connection.scalar(theirs.where(AttachmentRow.delete_at > func.now()).limit(1))
+    if left:
+        raise Unavailable(
+            f"The user is erased but for files such as {attachments.key(actor.tenant_id, left)}, "
+            "which cannot be deleted yet. A running server keeps trying, and logs the cause."
+        )
+
+
+def _hide(change: Change, id_: str, user_id: str) -> None:
+    connection, mine = change.connection, {"tenant_id": change.tenant_id, "user_id": id_}
+    # The row stays, with nothing of the person in it: tombstones and direct conversations need it.
+    connection.execute(
+        update(UserRow)
+        .filter_by(tenant_id=change.tenant_id, id=id_)
+        .values(
+            external_id=ERASED_PREFIX + uuid.uuid4().hex,
+            erased_id_hash=hash_erased_id(user_id),
+            erased_at=func.clock_timestamp(),
+            disabled=True,
+            name=None,
+            metadata_=None,
+        )
+    )
+    connection.execute(delete(CredentialRow).filter_by(**mine))
+    left = connection.execute(
+        delete(MemberRow).filter_by(**mine).returning(MemberRow.conversation_id, MemberRow.role)
+    ).all()
+    disabling.access_ended.send(change, id_)
+    connection.execute(
+        insert(ErasureRow).values(
+            **mine,
+            former_id=user_id,
+            event_id=change.next_event_id(),
+            scrubbed_through=LOWEST_ID,
+            owned=[conversation_id for conversation_id, role in left if role == "owner"],
+        )
+    )
+    among = None
+    if tenants.by_id(connection, change.tenant_id).directory == "closed":
+        # Strangers must not learn the id. Those whom the user left earlier have seen it.
+        told = select(EventRow.conversation_id).filter_by(tenant_id=change.tenant_id, to_user=id_)
+        earlier = connection.scalars(told.filter_by(type="member:removed"))
+        among = list({*(row.conversation_id for row in left), *filter(None, earlier)})
+    change.append("user:deleted", {"userId": user_id}, to_user=EVERYONE, among=among)
+    change.revoke(id_)

@@ -1,0 +1,130 @@
+"""Takes erased users' ids out of the log. Events keep their places: a client may hold one as its
+cursor.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import timedelta
+from itertools import count
+from typing import Any
+
+import msgspec
+from sqlalchemy import Row, text
+
+from ...core.names import ERASED_PREFIX, LOWEST_ID
+from ...infra import turns
+from ...infra.postgres.database import database
+from ...infra.postgres.planning import among, rows_among
+from ...log.changes import changing
+from ...log.events import EVERYONE, encode
+from ..leases import Lease
+
+# For this long, `user:deleted` tells a reader who was away whom to forget.
+ID_KEPT_FOR = timedelta(days=30)
+
+_PAGE_SIZE = 1000
+# Saving its place takes the tenant's lock, and only spares a little reading after a crash.
+_PAGES_BETWEEN_SAVES = 50
+# The fields of an event's data that name users.
+_NAMING = ("userId", "ownerId", "recipientId")
+
+# The page's last row comes too, so that the search can move past it.
+_PAGE = text("""
+    WITH page AS (
+        SELECT id, type, data FROM events
+        WHERE tenant_id = :tenant AND id > :after AND id < :before ORDER BY id LIMIT :limit)
+    SELECT * FROM page WHERE data IS NOT NULL OR id = (SELECT id FROM page ORDER BY id DESC LIMIT 1)
+    ORDER BY id
+""")
+_SET_DATA = text(f"""
+    UPDATE events SET data = (CAST(:data AS text[]))[array_position(CAST(:ids AS uuid[]), id)]
+    WHERE {rows_among("events")}
+""")  # noqa: S608
+_SAVE_PLACE = text(f"""
+    UPDATE erasures SET scrubbed_through = greatest(scrubbed_through, :after)
+    WHERE {rows_among("erasures", "user_id")}
+""")  # noqa: S608
+_HOLDS_OLD_ID = f"""
+    to_user = '{EVERYONE}' AND type = 'user:deleted' AND created_at < now() - :kept_for
+    AND NOT starts_with(CAST(data AS json) ->> 'userId', '{ERASED_PREFIX}')
+"""
+_TENANTS_WITH_OLD_IDS = text(f"""
+    SELECT t.id FROM tenants t, LATERAL (
+        SELECT FROM events WHERE tenant_id = t.id AND (to_user, id) > ('{EVERYONE}', '{LOWEST_ID}')
+        AND to_user IS NOT NULL AND {_HOLDS_OLD_ID} ORDER BY to_user, id LIMIT 1) found
+    WHERE t.deleted_at IS NULL
+""")  # noqa: S608
+_FORGET_OLD_IDS = text(f"""
+    UPDATE events
+    SET data = '{{"userId":"{ERASED_PREFIX}' || replace(CAST(id AS text), '-', '') || '"}}'
+    WHERE ctid = ANY(ARRAY(
+        SELECT ctid FROM events WHERE tenant_id = :tenant AND {_HOLDS_OLD_ID}
+        ORDER BY id LIMIT :limit))
+""")  # noqa: S608
+
+
+def replace_ids(lease: Lease, erasures: Sequence[Row[Any]]) -> None:
+    """One reading of the log serves them all. They come in the order of their events."""
+    by_former_id = defaultdict(list)
+    for erasure in erasures:
+        by_former_id[erasure.former_id].append(erasure)
+    place = {
+        "tenant": lease.tenant_id,
+        "after": min(erasure.scrubbed_through for erasure in erasures),
+        "before": erasures[-1].event_id,
+        "limit": _PAGE_SIZE,
+    }
+    for number in count(1):
+        with database.connect("bulk") as connection:
+            page = connection.execute(_PAGE, place).all()
+        if page:
+            place["after"] = page[-1].id
+        changed = {e.id: data for e in page if (data := _scrubbed(e, by_former_id)) != e.data}
+        if changed:
+            with lease.changing() as change:
+                parameters = {**among(lease.tenant_id, changed), "data": list(changed.values())}
+                change.connection.execute(_SET_DATA, parameters)
+        if not page or number % _PAGES_BETWEEN_SAVES == 0:
+            with lease.changing() as change:
+                users = among(lease.tenant_id, [erasure.user_id for erasure in erasures])
+                change.connection.execute(_SAVE_PLACE, users | {"after": place["after"]})
+        if not page:
+            return
+        turns.pass_on()
+
+
+def tenants_with_old_ids() -> list[str]:
+    with database.connect("bulk") as connection:
+        return list(connection.scalars(_TENANTS_WITH_OLD_IDS, {"kept_for": ID_KEPT_FOR}))
+
+
+def forget_old_ids(tenant_id: str) -> None:
+    """The event stays, so a reader who was away for longer still learns that it should reload."""
+    parameters = {"tenant": tenant_id, "kept_for": ID_KEPT_FOR, "limit": _PAGE_SIZE}
+    forgotten = _PAGE_SIZE
+    while forgotten == _PAGE_SIZE:
+        with changing(tenant_id) as change:
+            forgotten = change.connection.execute(_FORGET_OLD_IDS, parameters).rowcount
+        turns.pass_on()
+
+
+def _scrubbed(event: Row[Any], by_former_id: dict[str, list[Row[Any]]]) -> str | None:
+    packed: str | None = event.data
+    if packed is None or event.type == "user:deleted":
+        return packed
+
+    def renamed(user_id: Any) -> Any:
+        # After its erasure, an id is a new user's, who may have been erased in turn.
+        erasures = by_former_id.get(user_id, ()) if isinstance(user_id, str) else ()
+        return next((each.stand_in for each in erasures if each.event_id > event.id), user_id)
+
+    data = msgspec.json.decode(packed)
+    if not isinstance(data, dict):
+        return packed  # a newer release's event
+    new = data | {name: renamed(data[name]) for name in _NAMING if name in data}
+    if isinstance(pair := data.get("participantIds"), list):
+        scrubbed_pair = [renamed(user_id) for user_id in pair]
+        new["participantIds"] = pair if scrubbed_pair == pair else sorted(scrubbed_pair, key=str)
+    if new == data:
+        return packed
+    return None if event.type.startswith("reaction:") else bytes(encode(new)).decode()

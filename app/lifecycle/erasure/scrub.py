@@ -1,0 +1,187 @@
+"""Removes what erased users left, in batches. Every step is safe to repeat after a crash."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from sqlalchemy import Row, Select, delete, select, text
+
+from ...chat.members import departures
+from ...chat.messages import edits
+from ...core.errors import StorageFailed
+from ...infra import turns
+from ...infra.postgres.database import database
+from ...infra.postgres.planning import among, rows_among
+from ...live.presence import store as presence_store
+from ...models.attachments import AttachmentRow
+from ...models.erasures import ErasureRow
+from ...models.segments import SegmentRow
+from ...models.users import UserRow
+from .. import file_deletion, purge
+from ..archive import restore_backlog, segments
+from ..leases import Lease
+from ..progress import Progress, unwatched
+from ..records import actions as records
+from ..records.queries import lightweight
+from . import log_scrub
+
+_BATCH_SIZE = 500
+# Millions of reactions take longer to count than a request is given.
+_COUNT_SECONDS = 30
+
+_PENDING: Select[*tuple[Any, ...]] = (
+    select(ErasureRow, UserRow.external_id.label("stand_in"), UserRow.erased_at)
+    .join(UserRow, (UserRow.tenant_id == ErasureRow.tenant_id) & (UserRow.id == ErasureRow.user_id))
+    .order_by(ErasureRow.event_id)
+)
+_THEIR_MESSAGES = text("""
+    SELECT id, client_id FROM messages
+    WHERE tenant_id = :tenant AND sender_id = :user AND client_id > :after
+    ORDER BY client_id LIMIT :limit
+""")
+# A key is the sender's own text too. This leaves what relay_message_json has shown meanwhile.
+_FORGET_KEYS = text(f"""
+    UPDATE messages SET client_id = :stand_in || ':' || id, deleted_at = least(deleted_at, :at)
+    WHERE {rows_among("messages")}
+""")  # noqa: S608
+_THEIR_REACTIONS = text("""
+    SELECT message_id, ctid FROM reactions WHERE tenant_id = :tenant AND user_id = :user
+    ORDER BY message_id LIMIT :limit
+""")
+_FORGET_REACTIONS = text("DELETE FROM reactions WHERE ctid = ANY(CAST(:places AS tid[]))")
+# The counts leave out everyone who is being erased.
+_COUNTS = text("""
+    SELECT CAST(xmin AS text) AS version, CAST(relay_reaction_counts(m) AS text) AS counts
+    FROM messages m WHERE tenant_id = :tenant AND id = :id
+""")
+_SET_COUNTS = text("""
+    UPDATE messages SET reactions = CAST(:counts AS jsonb)
+    WHERE tenant_id = :tenant AND id = :id AND CAST(xmin AS text) = :version
+""")
+_FORGET_REACTIONS_TO_ONE = text(
+    "DELETE FROM reactions WHERE tenant_id = :tenant AND user_id = :user AND message_id = :id"
+)
+_FORGET_IDEMPOTENCY_KEYS = text("""
+    DELETE FROM idempotency_keys WHERE ctid = ANY(ARRAY(
+        SELECT ctid FROM idempotency_keys WHERE tenant_id = :tenant AND caller = :user
+        ORDER BY key LIMIT :limit))
+""")
+
+
+def finish(lease: Lease, progress: Progress = unwatched) -> bool:
+    """Returns whether there was anyone to scrub."""
+    restore_backlog.drain(lease)  # it may hold their reactions
+    with database.connect() as connection:
+        pending = connection.execute(_PENDING.where(ErasureRow.tenant_id == lease.tenant_id)).all()
+    if not pending:
+        return False
+    scrubbed = []
+
+    def scrub_rows(erasure: Row[Any]) -> None:
+        _scrub_rows(lease, erasure, progress)
+        scrubbed.append(erasure)
+
+    try:
+        turns.despite_failures(pending, scrub_rows, lease.check)
+    finally:
+        if scrubbed:
+            _complete(lease, scrubbed)
+    return True
+
+
+def clear_storage(lease: Lease) -> None:
+    """Raises StorageFailed if a file stays that should go."""
+    try:
+        segments.tidy(lease)
+    finally:
+        turns.finish(file_deletion.delete_files(lease.tenant_id))
+
+
+def _complete(lease: Lease, erasures: Sequence[Row[Any]]) -> None:
+    """What is done once for all of them."""
+    user_ids = [erasure.user_id for erasure in erasures]
+    log_scrub.replace_ids(lease, erasures)
+    with lease.changing() as change:
+        segments.mark_stale(change, SegmentRow.user_ids.overlap(user_ids))
+    # Each file's own row now says that it has to go, and the jobs keep trying it.
+    with suppress(StorageFailed):
+        clear_storage(lease)
+    for erasure in erasures:
+        presence_store.erase(lease.tenant_id, erasure.user_id, erasure.former_id)
+        with lease.changing() as change:
+            done = delete(ErasureRow).filter_by(tenant_id=lease.tenant_id, user_id=erasure.user_id)
+            change.connection.execute(done)
+        turns.pass_on()
+
+
+def _scrub_rows(lease: Lease, erasure: Row[Any], progress: Progress) -> None:
+    for conversation_id in erasure.owned:
+        with lease.changing() as change:
+            departures.find_owner(change, conversation_id)
+        turns.pass_on()
+    _scrub_messages(lease, erasure, progress)
+    _scrub_reactions(lease, erasure)
+    _forget_idempotency_keys(lease, erasure)
+    turns.finish(purge.attachments(lease.tenant_id, AttachmentRow.uploader_id == erasure.user_id))
+
+
+def _scrub_messages(lease: Lease, erasure: Row[Any], progress: Progress) -> None:
+    place = _theirs(erasure) | {"after": ""}
+    replacing = {"stand_in": erasure.stand_in, "at": erasure.erased_at}
+    while True:
+        with database.connect("bulk") as connection:
+            page = connection.execute(_THEIR_MESSAGES, place).all()
+        if not page:
+            return
+        place["after"] = page[-1].client_id
+        ids = [id_ for id_, key in page if not key.startswith(erasure.stand_in)]
+        while ids:
+            with lease.changing() as change:
+                batch = records.ready_to_delete(change, ids)
+                if batch:
+                    edits.make_tombstones(change, batch)
+                change.connection.execute(_FORGET_KEYS, among(lease.tenant_id, batch) | replacing)
+            progress("messages", len(batch))
+            ids = ids[len(batch) :]
+            turns.pass_on()
+        turns.pass_on()
+
+
+def _scrub_reactions(lease: Lease, erasure: Row[Any]) -> None:
+    while True:
+        with lease.changing() as change:
+            connection = change.connection
+            theirs = connection.execute(_THEIR_REACTIONS, _theirs(erasure)).all()
+            if not theirs:
+                return
+            # Counting again reads all of a message's reactions.
+            ids = sorted({row.message_id for row in theirs})
+            if light := lightweight(connection, lease.tenant_id, ids):
+                places = [row.ctid for row in theirs if row.message_id <= light[-1]]
+                connection.execute(_FORGET_REACTIONS, {"places": places})
+                records.recount_reactions(change, light)
+        if not light:
+            _scrub_popular_message(lease, erasure, ids[0])
+        turns.pass_on()
+
+
+def _scrub_popular_message(lease: Lease, erasure: Row[Any], message_id: str) -> None:
+    """Counts outside the tenant's lock. If the message changes meanwhile, it changes nothing."""
+    scope = _theirs(erasure) | {"id": message_id}
+    with database.connect("bulk", deadline=_COUNT_SECONDS) as connection:
+        counted = connection.execute(_COUNTS, scope).first()
+    with lease.changing() as change:
+        if counted and change.connection.execute(_SET_COUNTS, scope | counted._asdict()).rowcount:
+            change.connection.execute(_FORGET_REACTIONS_TO_ONE, scope)
+
+
+def _forget_idempotency_keys(lease: Lease, erasure: Row[Any]) -> None:
+    count = _BATCH_SIZE
+    while count == _BATCH_SIZE:
+        with lease.changing() as change:
+            count = change.connection.execute(_FORGET_IDEMPOTENCY_KEYS, _theirs(erasure)).rowcount
+        turns.pass_on()
+
+
+def _theirs(erasure: Row[Any]) -> dict[str, object]:
+    return {"tenant": erasure.tenant_id, "user": erasure.user_id, "limit": _BATCH_SIZE}

@@ -1,0 +1,153 @@
+"""Reads an export, and trusts nothing in it.
+
+Entries are opened by names that Relay chooses and are never unpacked to disk, and each is read a
+bounded piece at a time.
+"""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any, TypeVar
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+
+import msgspec
+
+from ...chat.reactions.shapes import MAX_EMOJI_PER_MESSAGE
+from ...core.errors import InvalidPayload
+from ...infra.environment import settings
+from ...infra.storage import read_from
+from ..records import checks
+from ..records.shapes import (
+    FORMAT,
+    MANIFEST,
+    VERSION,
+    AttachmentRecord,
+    Manifest,
+    Record,
+    UserRecord,
+)
+
+R = TypeVar("R", bound=Record)
+
+_BATCH_SIZE = 1000
+_BATCH_BYTES = 2 * 1024 * 1024
+# Apart from a message's reactions. Parsed JSON may take twenty times its size.
+_MOST_LINE_BYTES = 4 * 1024 * 1024
+_COPY_BYTES = 1024 * 1024
+# RuntimeError covers a password, an unknown feature, and JSON that is nested too deeply.
+_UNREADABLE = (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, OverflowError)
+
+
+def damaged(where: str, cause: object) -> InvalidPayload:
+    return InvalidPayload(f"The export is damaged, and nothing was imported. {where}: {cause}")
+
+
+class ExportFile:
+    def __init__(self, zip_file: ZipFile) -> None:
+        self._zip = zip_file
+        self._user_id_bytes = 0
+        self.manifest = self._read_manifest()
+
+    def batches(self, name: str, shape: type[R]) -> Iterator[list[R]]:
+        """Read the users before the messages: their ids set how long a message's line may be."""
+        entry, expected = f"{name}.jsonl", getattr(self.manifest.counts, name)
+        decode = msgspec.json.Decoder(shape).decode
+        batch: list[R] = []
+        number = size = 0
+        for number, line in enumerate(self._lines(entry), start=1):
+            if number > expected:
+                raise damaged(entry, f"It has more than the manifest's {expected:,} lines.")
+            try:
+                batch.append(decode(line))
+                checks.check(batch[-1])
+            except (msgspec.MsgspecError, InvalidPayload, *_UNREADABLE) as error:
+                raise damaged(f"{entry}, line {number}", _printable(error)) from None
+            if isinstance(user := batch[-1], UserRecord):
+                self._user_id_bytes += len(msgspec.json.encode(user.id)) + len(", ")
+            size += len(line)
+            if len(batch) == _BATCH_SIZE or size > _BATCH_BYTES:
+                yield batch
+                batch, size = [], 0
+        if number != expected:
+            raise damaged(entry, f"It has {number:,} lines, and the manifest says {expected:,}.")
+        yield batch
+
+    def copy_file(self, attachment: AttachmentRecord, target: IO[bytes]) -> None:
+        entry, most = f"files/{attachment.id}", settings().max_attachment_mb
+        if attachment.size > most * 1024 * 1024:
+            raise InvalidPayload(
+                f"{entry} is larger than {most} MiB, and nothing was imported. "
+                "Raise RELAY_MAX_ATTACHMENT_MB."
+            )
+        with self._open(entry) as file:
+            if self._zip.getinfo(entry).file_size == attachment.size:
+                while piece := file.read(_COPY_BYTES):
+                    target.write(piece)
+        if target.tell() != attachment.size:
+            raise damaged(entry, "Its size is not the one in attachments.jsonl.")
+        target.seek(0)
+
+    def _read_manifest(self) -> Manifest:
+        with self._open(MANIFEST) as file:
+            found = msgspec.json.decode(file.read(_MOST_LINE_BYTES), type=dict[str, Any])
+            if found.get("format") != FORMAT:
+                raise InvalidPayload("This is not a Relay export. Make one with `relay export`.")
+            version = msgspec.convert(found.get("version"), int)
+            if version > VERSION:
+                raise InvalidPayload(
+                    f"The export has version {version} of the format, and this Relay reads "
+                    f"version {VERSION}. Upgrade Relay, then import it."
+                )
+            manifest = msgspec.convert(found, Manifest)
+        try:
+            checks.check(manifest.tenant)
+        except InvalidPayload as error:
+            raise damaged(MANIFEST, error) from None
+        return manifest
+
+    def _lines(self, entry: str) -> Iterator[bytes]:
+        most = _MOST_LINE_BYTES
+        if entry == "messages.jsonl":  # every user may have reacted with every emoji
+            most += self._user_id_bytes * MAX_EMOJI_PER_MESSAGE
+        with self._open(entry) as file:
+            while line := file.readline(most + 1):
+                if len(line) > most:
+                    raise damaged(entry, f"A line is longer than {most:,} bytes.")
+                yield line
+
+    @contextmanager
+    def _open(self, entry: str) -> Iterator[IO[bytes]]:
+        try:
+            info = self._zip.getinfo(entry)
+        except KeyError:
+            raise damaged(entry, "It is missing.") from None
+        # zipfile unpacks the other methods without any bound.
+        if info.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+            raise damaged(entry, "It is compressed with something other than deflate.")
+        try:
+            with self._zip.open(info) as file:
+                yield file
+        except (msgspec.MsgspecError, *_UNREADABLE) as error:
+            raise damaged(entry, _printable(error)) from None
+
+
+@contextmanager
+def opened(location: str) -> Iterator[ExportFile]:
+    try:
+        file = read_from(location)
+    except FileNotFoundError:
+        raise InvalidPayload(f"There is no file {location}. Check its name.") from None
+    with file:
+        try:
+            zip_file = ZipFile(file)
+        except _UNREADABLE:
+            raise damaged(location, "It is not a zip file, or its end is cut off.") from None
+        # Entries that share their bytes could unpack to any size at all.
+        if sum(info.compress_size for info in zip_file.infolist()) > file.seek(0, 2):
+            raise damaged(location, "Its entries overlap.")
+        yield ExportFile(zip_file)
+
+
+def _printable(error: Exception) -> str:
+    """A parser's message may quote the file."""
+    return "".join(c if c.isprintable() else "?" for c in str(error)[:500])

@@ -1,0 +1,218 @@
+"""One tenant as one moment of it, in a zip file."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+import msgspec
+from sqlalchemy import Connection, select, text
+
+from ...chat.files import queries as attachments
+from ...core.errors import SetupError
+from ...core.metadata import unpack_metadata
+from ...core.names import LOWEST_ID
+from ...core.shapes import now
+from ...identity.tenants import queries as tenants
+from ...infra.postgres.database import database, transaction
+from ...infra.storage import storage, write_to
+from ...log import positions
+from ...models.erasures import ErasureRow
+from ..archive import queries as archived
+from ..archive import segments
+from ..erasure import scrub
+from ..leases import Lease
+from ..progress import Progress
+from ..records import queries as records
+from ..records.shapes import (
+    FORMAT,
+    MANIFEST,
+    VERSION,
+    AttachmentRecord,
+    ConversationRecord,
+    Counts,
+    Manifest,
+    MemberRecord,
+    MessageRecord,
+    MissingFile,
+    Record,
+    TenantRecord,
+    UserRecord,
+    as_lines,
+    users_of,
+)
+
+R = TypeVar("R", bound=Record)
+
+# The rest of a tenant's tables, and why an export does without them.
+LEFT_OUT = {
+    "credentials": "secret",
+    "identity_providers": "a credential",
+    "webhooks": "their secrets would change, and two Relays would deliver to one endpoint",
+    "unread_scans": "goes with the webhooks",
+    "idempotency_keys": "kept for a day",
+    "events": "an imported tenant starts a new log",
+    "erasures": "finished before an export starts",
+    "restore_backlog": "finished before an export starts",
+    "archive_faults": "an imported tenant has no archive",
+    "leases": "work in hand",
+    "search_backlog": "made from the messages",
+    "search_entries": "made from the messages",
+    "storage_usage": "made from the attachments",
+}
+
+_USERS = """
+    SELECT external_id AS id, kind, created_at, name, disabled, metadata, erased_at, erased_id_hash
+    FROM users WHERE tenant_id = :tenant ORDER BY external_id
+"""
+_CONVERSATIONS = """
+    SELECT id, kind, created_at, title, slug, metadata, array_remove(ARRAY[
+        relay_user_id(tenant_id, low_user_id), relay_user_id(tenant_id, high_user_id)
+    ], NULL) AS participant_ids
+    FROM conversations WHERE tenant_id = :tenant AND deleted_at IS NULL ORDER BY id
+"""
+_MEMBERS = """
+    SELECT conversation_id, relay_user_id(tenant_id, user_id) AS user_id, role, joined_at,
+        joined_event_id, last_read_message_id
+    FROM conversation_members WHERE tenant_id = :tenant ORDER BY conversation_id
+"""
+_ATTACHMENTS = """
+    SELECT id, conversation_id, message_id, relay_user_id(tenant_id, uploader_id) AS uploader_id,
+        name, size, content_type, created_at
+    FROM attachments WHERE tenant_id = :tenant AND message_id IS NOT NULL AND NOT is_discarded
+    AND relay_resolve(tenant_id, NULL, 'id', CAST(conversation_id AS text)) IS NOT NULL ORDER BY id
+"""
+
+
+def export(lease: Lease, location: str, progress: Progress) -> None:
+    """Nothing appears at `location` until it is finished. Its manifest names any damaged file."""
+    with write_to(location) as file, ZipFile(file, "w", ZIP_DEFLATED) as zip_file:
+        with _snapshot(lease) as connection:
+            _write(_Source(lease, connection), zip_file, progress)
+        lease.check()
+
+
+class _Source:
+    def __init__(self, lease: Lease, connection: Connection) -> None:
+        self.lease = lease
+        self.tenant_id = lease.tenant_id
+        self.connection = connection
+        self.missing: list[MissingFile] = []
+        self._attachment_ids: set[str] = set()
+
+    def rows(self, query: str, shape: type[R]) -> Iterator[list[R]]:
+        declare = text(f"DECLARE exported NO SCROLL CURSOR FOR {query}")
+        self.connection.execute(declare, {"tenant": self.tenant_id})
+        fetch = text(f"FETCH {records.BATCH_SIZE} FROM exported")
+        while rows := self.connection.execute(fetch).all():
+            yield [shape(**_fields(row._asdict())) for row in rows]
+        self.connection.exec_driver_sql("CLOSE exported")
+
+    def messages(self) -> Iterator[list[MessageRecord]]:
+        for batch in self._stored_messages():
+            names = records.user_names(self.connection, self.tenant_id, users_of(batch))
+            for record in batch:
+                record.rename_users(names)
+                self._attachment_ids.update(record.attachment_ids)
+            yield batch
+
+    def attachments(self) -> Iterator[list[AttachmentRecord]]:
+        """Those of the messages that were exported. An import would refuse any other."""
+        for batch in self.rows(_ATTACHMENTS, AttachmentRecord):
+            yield [record for record in batch if record.id in self._attachment_ids]
+
+    def _stored_messages(self) -> Iterator[list[MessageRecord]]:
+        connection, tenant_id, after = self.connection, self.tenant_id, LOWEST_ID
+        for segment in archived.find(tenant_id):
+            batch = segments.read(segment)
+            if batch is None:
+                self.missing.append(MissingFile(file=segment.key, messages=segment.message_count))
+            else:
+                yield records.surviving(connection, tenant_id, batch)
+        while page := records.page(connection, tenant_id, after):
+            batch = records.read(connection, tenant_id, [entry.id for entry in page])
+            yield records.in_undeleted_conversations(connection, tenant_id, batch)
+            after = page[-1].id
+
+
+@contextmanager
+def _snapshot(lease: Lease) -> Iterator[Connection]:
+    """One in which no erased user's text is left."""
+    unscrubbed = select(ErasureRow.user_id).filter_by(tenant_id=lease.tenant_id)
+    while True:
+        scrub.finish(lease)
+        with (
+            # A command runs no hub, and the pool may have only one other connection.
+            database.connect("hub", deadline=None) as connection,
+            transaction(connection, "ISOLATION LEVEL REPEATABLE READ READ ONLY", is_long=True),
+        ):
+            if connection.scalar(unscrubbed) is None:
+                yield connection
+                return
+
+
+def _write(source: _Source, zip_file: ZipFile, progress: Progress) -> None:
+    counts = dict.fromkeys(Counts.__struct_fields__, 0)
+    for name, batches in (
+        ("users", source.rows(_USERS, UserRecord)),
+        ("conversations", source.rows(_CONVERSATIONS, ConversationRecord)),
+        ("members", source.rows(_MEMBERS, MemberRecord)),
+        ("messages", source.messages()),
+        ("attachments", source.attachments()),
+    ):
+        progress(name, 0)
+        with zip_file.open(_entry(f"{name}.jsonl", ZIP_DEFLATED), "w", force_zip64=True) as lines:
+            for batch in batches:
+                source.lease.check()
+                lines.write(as_lines(batch))
+                counts[name] += len(batch)
+                progress(name, len(batch))
+    for files in source.attachments():
+        for attachment in files:
+            source.lease.check()
+            _copy(source, attachment, zip_file)
+            progress("files", 1)
+    tenant = tenants.by_id(source.connection, source.tenant_id)
+    manifest = Manifest(
+        format=FORMAT,
+        version=VERSION,
+        exported_at=now(),
+        cursor=positions.head(source.connection, source.tenant_id),
+        tenant=TenantRecord(**{f: getattr(tenant, f) for f in TenantRecord.__struct_fields__}),
+        counts=Counts(**counts),
+        missing=source.missing,
+    )
+    zip_file.writestr(MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)))
+
+
+def _copy(source: _Source, attachment: AttachmentRecord, zip_file: ZipFile) -> None:
+    """The file is still there, since none is deleted while its tenant is being exported."""
+    key, entry = attachments.key(source.tenant_id, attachment.id), _entry(f"files/{attachment.id}")
+    entry.file_size = attachment.size
+    try:
+        with storage().open(key) as file, zip_file.open(entry, "w") as copy:
+            shutil.copyfileobj(file, copy)
+    except FileNotFoundError:
+        raise SetupError(
+            f"The file {key} is missing. Check RELAY_STORAGE_URL. If the file is lost, delete "
+            f"its message, {attachment.message_id}."
+        ) from None
+    if entry.file_size != attachment.size:  # an import would refuse the whole export
+        raise SetupError(
+            f"The file {key} is not as Relay wrote it. Check the storage. If the file is lost, "
+            f"delete its message, {attachment.message_id}."
+        )
+    source.connection.exec_driver_sql("SELECT")  # Postgres ends a snapshot that lies idle
+
+
+def _entry(name: str, compression: int = 0) -> ZipInfo:
+    entry = ZipInfo(name, now().timetuple()[:6])
+    entry.compress_type = compression
+    return entry
+
+
+def _fields(row: dict[str, Any]) -> dict[str, Any]:
+    if "metadata" in row:
+        row["metadata"] = unpack_metadata(row["metadata"])
+    return row

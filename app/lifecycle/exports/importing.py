@@ -1,0 +1,203 @@
+"""An export becomes a new tenant.
+
+The tenant counts as deleted until the last commit, and only the lease keeps it from being purged.
+So nobody sees half of it, and the sweeper clears up after an import that was killed.
+"""
+
+import tempfile
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import lru_cache, partial
+from typing import Any, TypeVar
+
+from msgspec.structs import asdict
+from sqlalchemy import Connection, exc, func, insert, text, update
+
+from ...chat.files import images
+from ...chat.files import queries as attachments
+from ...chat.files.shapes import file_name
+from ...core.errors import Unavailable
+from ...core.metadata import pack_metadata
+from ...core.names import quoted
+from ...identity.tenants import actions as tenants
+from ...identity.tenants.shapes import TenantWithSecrets
+from ...infra.postgres.database import database, transaction
+from ...infra.storage import storage
+from ...models.tenants import TenantRow
+from .. import purge
+from ..leases import Lease
+from ..progress import Progress
+from ..records import actions as records
+from ..records import queries as stored
+from ..records.shapes import (
+    AttachmentRecord,
+    ConversationRecord,
+    MemberRecord,
+    MessageRecord,
+    Record,
+    UserRecord,
+    users_of,
+)
+from .export_file import ExportFile, damaged
+
+R = TypeVar("R", bound=Record)
+
+# Each finds an id that breaks a rule which spans lines.
+_RULES = {
+    "The reply {} is not under the root of a thread in its own conversation.": """
+        SELECT reply.id FROM messages reply, LATERAL (
+            SELECT * FROM messages WHERE tenant_id = :tenant AND id = reply.reply_to LIMIT 1) root
+        WHERE reply.tenant_id = :tenant AND reply.reply_to IS NOT NULL
+          AND (root.conversation_id <> reply.conversation_id OR root.reply_to IS NOT NULL)""",
+    "The attachment {} and its message do not agree, or one of them is missing.": """
+        SELECT id FROM (
+            SELECT unnest(attachment_ids) AS id, id AS message_id, conversation_id, sender_id
+            FROM messages WHERE tenant_id = :tenant AND attachment_ids IS NOT NULL
+            UNION ALL SELECT id, message_id, conversation_id, uploader_id
+            FROM attachments WHERE tenant_id = :tenant
+        ) both_sides GROUP BY id, message_id, conversation_id, sender_id HAVING count(*) <> 2""",
+    "The direct conversation {} has a member who is not one of its participants.": """
+        SELECT id FROM conversations c WHERE tenant_id = :tenant AND kind = 'direct' AND EXISTS (
+            SELECT FROM conversation_members WHERE tenant_id = :tenant AND conversation_id = c.id
+            AND user_id NOT IN (c.low_user_id, c.high_user_id) OFFSET 0)""",
+}
+_HIGHEST_ID = text("""
+    SELECT greatest(
+        CAST(:cursor AS uuid),
+        (SELECT id FROM messages WHERE tenant_id = :tenant ORDER BY id DESC LIMIT 1),
+        (SELECT id FROM conversations WHERE tenant_id = :tenant ORDER BY id DESC LIMIT 1),
+        (SELECT greatest(joined_event_id, last_read_message_id) FROM conversation_members
+         WHERE tenant_id = :tenant ORDER BY 1 DESC LIMIT 1))
+""")
+
+
+def import_(file: ExportFile, slug: str | None, progress: Progress) -> TenantWithSecrets:
+    settings = asdict(file.manifest.tenant) | {"slug": None}
+    slug = slug or file.manifest.tenant.slug
+    if file.manifest.counts.attachments or settings["archive_after_days"]:
+        storage()
+    lease = Lease(str(uuid.uuid4()))
+    with database.connect() as connection, transaction(connection):
+        tenants.claim_slug(connection, slug)
+        hidden = {"id": lease.tenant_id, "deleted_at": func.now()}
+        connection.execute(insert(TenantRow).values(settings | hidden))
+        lease.take(connection, "import")
+    try:
+        with lease.kept():
+            return _Import(file, lease, progress).run(slug)
+    except BaseException:
+        with suppress(Unavailable):  # then it is left to the sweeper
+            for _ in purge.tenant(lease.tenant_id):
+                pass
+        raise
+
+
+class _Import:
+    def __init__(self, file: ExportFile, lease: Lease, progress: Progress) -> None:
+        self._file = file
+        self._lease = lease
+        self._tenant_id = lease.tenant_id
+        self._progress = progress
+        # Relay's own ids for users are unique across tenants, so they are made afresh. Deriving
+        # them needs no table of all users in memory.
+        derive = partial(uuid.uuid5, uuid.UUID(lease.tenant_id))
+        self._own_id = lru_cache(10_000)(lambda user_id: str(derive(user_id)))
+
+    def run(self, slug: str) -> TenantWithSecrets:
+        self._load("users", UserRecord, self._rows("users", self._user))
+        self._load(
+            "conversations", ConversationRecord, self._rows("conversations", self._conversation)
+        )
+        self._load("members", MemberRecord, self._rows("conversation_members", self._member))
+        self._load("messages", MessageRecord, self._messages)
+        for batch in self._file.batches("attachments", AttachmentRecord):
+            for attachment in batch:
+                self._attach(attachment)
+        scope = {"tenant": self._tenant_id, "cursor": self._file.manifest.cursor}
+        with self._writing("Its lines do not fit together") as connection:
+            for rule, query in _RULES.items():
+                if id_ := connection.scalar(text(f"{query} LIMIT 1"), scope):
+                    raise damaged("Its lines do not fit together", rule.format(id_))
+            floor = connection.scalar(_HIGHEST_ID, scope)
+        with database.connect() as connection, transaction(connection):
+            self._lease.confirm(connection)
+            tenants.claim_slug(connection, slug)
+            revealing = update(TenantRow).filter_by(id=self._tenant_id)
+            connection.execute(revealing.values(slug=slug, deleted_at=None, floor=floor))
+            return tenants.open_(connection, self._tenant_id, after=floor)
+
+    def _load(
+        self, name: str, shape: type[R], store: Callable[[Connection, list[R]], None]
+    ) -> None:
+        for batch in self._file.batches(name, shape):
+            with self._writing(f"{name}.jsonl", batch) as connection:
+                store(connection, batch)
+            self._progress(name, len(batch))
+
+    def _rows(
+        self, table: str, as_row: Callable[[R], dict[str, Any]]
+    ) -> Callable[[Connection, list[R]], None]:
+        return lambda connection, batch: records.insert_rows(
+            connection, self._tenant_id, table, [as_row(record) for record in batch]
+        )
+
+    def _user(self, user: UserRecord) -> dict[str, Any]:
+        return asdict(user) | {
+            "id": self._own_id(user.id),
+            "external_id": user.id,
+            "metadata": pack_metadata(user.metadata),
+            "erased_id_hash": records.as_bytea(user.erased_id_hash),
+        }
+
+    def _conversation(self, conversation: ConversationRecord) -> dict[str, Any]:
+        row = asdict(conversation)
+        pair = sorted(map(self._own_id, row.pop("participant_ids")))
+        row["low_user_id"], row["high_user_id"] = pair or (None, None)
+        return row | {"metadata": pack_metadata(conversation.metadata)}
+
+    def _member(self, member: MemberRecord) -> dict[str, Any]:
+        return asdict(member) | {"user_id": self._own_id(member.user_id)}
+
+    def _messages(self, connection: Connection, batch: list[MessageRecord]) -> None:
+        own_ids = {user_id: self._own_id(user_id) for user_id in users_of(batch)}
+        for message in batch:
+            message.rename_users(own_ids)
+        records.put_in(connection, self._tenant_id, batch)
+        records.put_in_reactions_and_mentions(connection, self._tenant_id, batch)
+
+    def _attach(self, attachment: AttachmentRecord) -> None:
+        with tempfile.TemporaryFile() as copy:
+            self._file.copy_file(attachment, copy)
+            # The bytes say what it is, as in an upload: the record could claim to be a page.
+            row = asdict(attachment) | images.identify(copy)._asdict()
+            row["name"] = file_name(attachment.name)
+            row["uploader_id"] = self._own_id(attachment.uploader_id)
+            with self._writing("attachments.jsonl", [attachment]) as connection:
+                records.insert_rows(connection, self._tenant_id, "attachments", [row])
+            storage().put(attachments.key(self._tenant_id, attachment.id), copy)
+        self._progress("attachments", 1)
+
+    @contextmanager
+    def _writing(self, where: str, batch: Sequence[Record] = ()) -> Iterator[Connection]:
+        try:
+            with (  # a command runs no hub, and this leaves the lease a connection
+                database.connect("hub", deadline=None) as connection,
+                transaction(connection, is_long=True),
+            ):
+                self._lease.confirm(connection)
+                self._check_references(connection, where, batch)
+                yield connection
+        except exc.IntegrityError as error:
+            rule = error.orig.diag.constraint_name  # type: ignore[union-attr]
+            raise damaged(where, f"It repeats what must be unique ({rule}).") from None
+
+    def _check_references(
+        self, connection: Connection, where: str, batch: Sequence[Record]
+    ) -> None:
+        users = {self._own_id(user_id): user_id for user_id in users_of(batch)}
+        for id_ in users.keys() - stored.user_names(connection, self._tenant_id, users).keys():
+            raise damaged(where, f"The user {quoted(users[id_])} is not in users.jsonl.")
+        ids = {record.conversation_id for record in batch if hasattr(record, "conversation_id")}
+        for id_ in ids - stored.undeleted_conversations(connection, self._tenant_id, ids):
+            raise damaged(where, f"The conversation {id_} is not in conversations.jsonl.")

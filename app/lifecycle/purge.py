@@ -1,0 +1,210 @@
+"""Removes what is already hidden, in batches short enough not to stall the tenant's sends.
+
+Each purge is a generator that yields after every batch. It may be dropped at any point, since
+the sweeper starts it again.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from sqlalchemy import ColumnElement, delete, func, select, text
+
+from ..chat.files import discards
+from ..core.errors import StorageFailed, Unavailable
+from ..core.names import LOWEST_ID
+from ..infra import storage
+from ..infra.broker import broker
+from ..infra.postgres import planning
+from ..infra.postgres.database import database, transaction
+from ..infra.postgres.planning import among, rows_among
+from ..live.presence import store as presence_store
+from ..log.changes import changing
+from ..models.attachments import AttachmentRow
+from ..models.conversations import ConversationRow
+from ..models.segments import SegmentRow
+from ..models.tables import all_tables
+from ..models.tenants import TenantRow
+from ..models.users import UserRow
+from . import leases
+from .archive import segments
+from .erasure import actions as erasures
+from .records import actions as records
+
+BATCH_SIZE = 1000
+_ATTACHMENTS_FOUND_AT_ONCE = 20_000
+_KEYS_OF_A_USER = ("chat:rate:", "chat:rate:feeds:", "presence:erased:")
+_TABLES_OF_FILES = (AttachmentRow.__tablename__, SegmentRow.__tablename__)
+
+_MESSAGES = text("""
+    SELECT id FROM relay_messages_between(:tenant, :id, :after, NULL)
+    ORDER BY conversation_id, id LIMIT :limit
+""")
+_DELETE_MESSAGES = text(f"DELETE FROM messages WHERE {rows_among('messages')}")  # noqa: S608
+_EVENTS = text("""
+    SELECT id, type FROM relay_events_after(:tenant, :id, :after, :after)
+    ORDER BY conversation_id, id LIMIT :limit
+""")
+_TYPES_WITH_DETAILS = ("conversation:new", "conversation:updated")
+# The events keep their places, since a client may hold one as its cursor.
+_BLANK_EVENTS = text(
+    f"UPDATE events SET to_members = false, data = NULL WHERE {rows_among('events')}"  # noqa: S608
+)
+
+
+def conversation(tenant_id: str, conversation_id: str) -> Iterator[None]:
+    yield from _delete_messages(tenant_id, conversation_id)
+    yield from _blank_events(tenant_id, conversation_id)
+    yield from attachments(tenant_id, AttachmentRow.conversation_id == conversation_id)
+    with changing(tenant_id) as change:
+        is_archived = change.connection.scalar(
+            delete(ConversationRow)
+            .filter_by(tenant_id=tenant_id, id=conversation_id)
+            .returning(ConversationRow.archived_until)
+        )
+        if is_archived:
+            segments.mark_stale(change, SegmentRow.conversation_ids.contains([conversation_id]))
+    if is_archived:
+        erasures.wake.set()
+
+
+def attachments(tenant_id: str, which: ColumnElement[bool]) -> Iterator[None]:
+    """Discards them. The sweeper deletes their files, unless the caller does that first."""
+    # Many at once, since each search has to pass over those that are discarded already.
+    kept = select(AttachmentRow.id).filter_by(tenant_id=tenant_id, is_discarded=False)
+    count = _ATTACHMENTS_FOUND_AT_ONCE
+    while count == _ATTACHMENTS_FOUND_AT_ONCE:
+        with database.connect("bulk") as connection:
+            ids = connection.scalars(kept.where(which).limit(_ATTACHMENTS_FOUND_AT_ONCE)).all()
+        count = len(ids)
+        for start in range(0, count, BATCH_SIZE):
+            with changing(tenant_id) as change:
+                discards.discard(change, ids[start : start + BATCH_SIZE])
+            discards.wake.set()
+            yield
+
+
+def tenant(tenant_id: str) -> Iterator[None]:
+    leases.wait_until_free(tenant_id)  # its holder could still write a file, or finish an import
+    with database.connect() as connection:
+        if connection.scalar(select(TenantRow.id).filter_by(id=tenant_id, deleted_at=None)):
+            return  # it was an import, which has finished
+    with suppress(Unavailable):  # these expire by themselves
+        yield from _passing_keys(tenant_id)
+    # The text goes first, so that failing storage cannot keep it.
+    for table in reversed(all_tables().sorted_tables):
+        if "tenant_id" in table.columns and table.name not in _TABLES_OF_FILES:
+            yield from _tenant_rows(tenant_id, table.name)
+    presence_store.purge(tenant_id)
+    yield from _tenant_files(tenant_id)
+    for name in _TABLES_OF_FILES:
+        yield from _tenant_rows(tenant_id, name)
+    with database.connect() as connection:
+        connection.execute(delete(TenantRow).where(TenantRow.id == tenant_id))
+
+
+def holdings(tenant_id: str) -> dict[str, int]:
+    """The rows that purging the tenant would delete, by table."""
+    with database.connect(deadline=None) as connection:
+        return {
+            table.name: connection.execute(
+                select(func.count()).where(table.c.tenant_id == tenant_id)
+            ).scalar_one()
+            for table in all_tables().sorted_tables
+            if "tenant_id" in table.columns
+        }
+
+
+def _delete_messages(tenant_id: str, conversation_id: str) -> Iterator[None]:
+    place = {"tenant": tenant_id, "id": conversation_id, "after": LOWEST_ID, "limit": BATCH_SIZE}
+    while True:
+        with changing(tenant_id) as change:
+            ids = change.connection.scalars(_MESSAGES, place).all()
+            ready = records.ready_to_delete(change, ids)
+            change.connection.execute(_DELETE_MESSAGES, among(tenant_id, ready))
+        if len(ready) == len(ids) < BATCH_SIZE:
+            return
+        if ready:
+            place["after"] = ready[-1]
+        yield
+
+
+def _blank_events(tenant_id: str, conversation_id: str) -> Iterator[None]:
+    place = {"tenant": tenant_id, "id": conversation_id, "after": LOWEST_ID, "limit": BATCH_SIZE}
+    while True:
+        with database.connect("bulk") as connection:
+            page = connection.execute(_EVENTS, place).all()
+        if ids := [event.id for event in page if event.type in _TYPES_WITH_DETAILS]:
+            with changing(tenant_id) as change:
+                change.connection.execute(_BLANK_EVENTS, among(tenant_id, ids))
+        if len(page) < BATCH_SIZE:
+            return
+        place["after"] = page[-1].id
+        yield
+
+
+def _passing_keys(tenant_id: str) -> Iterator[None]:
+    """What Redis holds for a short while, under the ids of the tenant and its users."""
+    users = select(UserRow.id).filter_by(tenant_id=tenant_id).order_by(UserRow.id).limit(BATCH_SIZE)
+    keys = [f"chat:rate:backend:{tenant_id}", f"chat:rate:tenant:{tenant_id}"]
+    after = LOWEST_ID
+    while True:
+        with database.connect() as connection:
+            ids = connection.scalars(users.where(UserRow.id > after)).all()
+        with broker.commands() as client:
+            client.delete(*keys, *(prefix + id_ for id_ in ids for prefix in _KEYS_OF_A_USER))
+        if len(ids) < BATCH_SIZE:
+            return
+        after = ids[-1]
+        yield
+
+
+def _tenant_rows(tenant_id: str, table: str) -> Iterator[None]:
+    # Nothing else writes to a deleted tenant, so the lock only keeps two purges apart.
+    lock = select(TenantRow.id).where(TenantRow.id == tenant_id).with_for_update(key_share=True)
+    statement = text(f"""
+        DELETE FROM {table} WHERE ctid = ANY(ARRAY(
+            SELECT ctid FROM {table} WHERE tenant_id = :tenant LIMIT {BATCH_SIZE}))
+    """)  # noqa: S608
+    count = BATCH_SIZE
+    while count == BATCH_SIZE:
+        with database.connect() as connection, transaction(connection):
+            connection.execute(lock)
+            planning.plan_probes(connection)
+            count = connection.execute(statement, {"tenant": tenant_id}).rowcount
+        if count == BATCH_SIZE:
+            yield
+
+
+def _tenant_files(tenant_id: str) -> Iterator[None]:
+    """Raises Unavailable while a file could be left, which keeps the tenant for the sweeper."""
+    rows = select(AttachmentRow.id).filter_by(tenant_id=tenant_id)
+    archived = select(SegmentRow.id).filter_by(tenant_id=tenant_id)
+    being_written = rows.where(~AttachmentRow.is_stored, AttachmentRow.delete_at > func.now())
+    with database.connect() as connection:
+        has_any, is_busy = connection.execute(
+            select(rows.exists() | archived.exists(), being_written.exists())
+        ).one()
+    if storage.is_configured():
+        store, prefix = storage.storage(), storage.tenant_prefix(tenant_id)
+        listing, failure = store.list(prefix), None
+        while batch := list(islice(listing, BATCH_SIZE)):
+            try:
+                store.delete(*(found.key for found in batch))
+            except StorageFailed as error:  # one file that stays keeps no other
+                failure = failure or error
+            yield
+        if failure:
+            raise failure
+        if not is_busy:
+            store.delete_prefix(prefix)  # folders, and what killed writes left in them
+    elif has_any:
+        raise Unavailable(
+            "The tenant is deleted but for its files, since RELAY_STORAGE_URL is not set here. "
+            "A server that has it will delete them."
+        )
+    if is_busy:
+        raise Unavailable(
+            "The tenant is deleted but for an upload that is still being stored. "
+            "A running server will delete that within 15 minutes."
+        )

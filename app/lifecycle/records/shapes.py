@@ -1,0 +1,170 @@
+"""The lines of an export and of the archive. docs/data.md describes them.
+
+An export names users as the API does. The archive uses Relay's own ids for them, since an erased
+user's id may come to mean someone else.
+"""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Annotated, Final, Literal
+
+import msgspec
+from msgspec import Meta
+
+from ...chat.conversations.shapes import ConversationKind, Role
+from ...chat.files.shapes import MAX_NAME_CHARACTERS
+from ...core.actors import UserKind
+from ...core.metadata import Metadata
+from ...core.names import Label, Slug, UserId
+from ...identity.tenants.shapes import Days, Directory, UnreadAfter
+
+FORMAT: Final = "relay-export"
+# Raise it with any change that an older Relay would misread. It refuses a field that it lacks.
+VERSION = 1
+MANIFEST = "manifest.json"
+
+# A UUIDv7 that leaves room for ids after it.
+LogId = Annotated[
+    str,
+    Meta(pattern=r"^[0-e][0-9a-f]{7}-[0-9a-f]{4}-7[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}\Z"),
+]
+Time = Annotated[datetime, Meta(tz=True)]
+Hash = Annotated[bytes, Meta(max_length=64)]
+
+
+class Record(
+    msgspec.Struct, rename="camel", kw_only=True, omit_defaults=True, forbid_unknown_fields=True
+):
+    def user_ids(self) -> list[str]:
+        """The users whom it refers to."""
+        return []
+
+
+class TenantRecord(Record):
+    slug: Slug
+    created_at: Time
+    directory: Directory
+    unread_after_seconds: UnreadAfter
+    archive_after_days: Days | None = None
+    delete_after_days: Days | None = None
+
+
+class Counts(Record):
+    """The lines in each `NAME.jsonl`."""
+
+    users: int
+    conversations: int
+    members: int
+    attachments: int
+    messages: int
+
+
+class MissingFile(Record):
+    """An archive file that could not be read, and so is not in the export."""
+
+    file: str
+    messages: int
+
+
+class Manifest(Record):
+    format: Literal["relay-export"]
+    version: int
+    exported_at: Time
+    cursor: LogId
+    tenant: TenantRecord
+    counts: Counts
+    missing: list[MissingFile] = []
+
+
+class UserRecord(Record):
+    id: UserId
+    kind: UserKind
+    created_at: Time
+    name: Label | None = None
+    disabled: bool = False
+    metadata: Metadata | None = None
+    erased_at: Time | None = None
+    erased_id_hash: Hash | None = None
+
+
+class ConversationRecord(Record):
+    id: LogId
+    kind: ConversationKind
+    created_at: Time
+    title: Label | None = None
+    slug: Slug | None = None
+    participant_ids: list[UserId] = []
+    metadata: Metadata | None = None
+
+    def user_ids(self) -> list[str]:
+        return self.participant_ids
+
+
+class MemberRecord(Record):
+    conversation_id: LogId
+    user_id: UserId
+    role: Role
+    joined_at: Time
+    joined_event_id: LogId
+    last_read_message_id: LogId | None = None
+
+    def user_ids(self) -> list[str]:
+        return [self.user_id]
+
+
+class AttachmentRecord(Record):
+    id: LogId
+    conversation_id: LogId
+    message_id: LogId
+    uploader_id: UserId
+    name: Annotated[str, Meta(max_length=MAX_NAME_CHARACTERS)]
+    size: Annotated[int, Meta(ge=0)]
+    content_type: str
+    created_at: Time
+
+    def user_ids(self) -> list[str]:
+        return [self.uploader_id]
+
+
+class MessageRecord(Record):
+    id: LogId
+    conversation_id: LogId
+    sender_id: UserId
+    client_id: str
+    created_at: Time
+    body: str | None = None
+    read_at: Time | None = None
+    edited_at: Time | None = None
+    deleted_at: Time | None = None
+    reply_to: LogId | None = None
+    mentions: list[UserId] = []
+    reactions: dict[str, list[UserId]] = {}
+    attachment_ids: list[LogId] = []
+    metadata: Metadata | None = None
+    request_hash: Hash | None = None
+
+    @property
+    def changed_at(self) -> datetime:
+        return max(filter(None, (self.created_at, self.edited_at, self.deleted_at)))
+
+    def user_ids(self) -> list[str]:
+        reactors = (user_id for users in self.reactions.values() for user_id in users)
+        return [self.sender_id, *self.mentions, *reactors]
+
+    def rename_users(self, names: Mapping[str, str]) -> None:
+        self.sender_id = names[self.sender_id]
+        self.mentions = [names[each] for each in self.mentions]
+        self.reactions = {
+            emoji: [names[each] for each in users] for emoji, users in self.reactions.items()
+        }
+
+
+def users_of(records: Iterable[Record]) -> list[str]:
+    return list({user_id for record in records for user_id in record.user_ids()})
+
+
+def as_lines(records: Iterable[Record]) -> bytes:
+    return _encoder.encode_lines(records)
+
+
+_encoder = msgspec.json.Encoder()

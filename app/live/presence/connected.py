@@ -1,0 +1,143 @@
+"""Tells Redis who is connected to this process. Holding a feed is the heartbeat."""
+
+import time
+from collections import OrderedDict
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+from ...core.actors import UserActor
+from ...core.errors import Unavailable
+from ...infra.loops import repeat
+from . import store
+from .store import Report
+
+_REFRESH_SECONDS = store.HOLD_SECONDS / 3
+# A poll loop comes back within this time, so it costs Redis no more than a stream does.
+_LINGER_SECONDS = 2.0
+# With the sweep and the once-a-second frame, offline shows within 15 s.
+_GRACE_MS = 10_000
+# A deploy may leave clients nowhere to connect for a while, and they have not left.
+_DRAIN_GRACE_MS = 45_000
+_REPORTS_PER_BEAT = 500  # a script blocks Redis while it runs
+
+
+@dataclass(slots=True)
+class _Hold:
+    actor: UserActor
+    feeds: int = 0
+    left_at: float = 0.0
+    was_announced: bool = False
+    grace_ms: int = _GRACE_MS
+
+
+class Presence:
+    def __init__(self) -> None:
+        self.now_ms = 0  # Redis's clock at the last beat
+        self._holds: dict[str, _Hold] = {}
+        self._unreported: dict[str, None] = {}
+        # These are in the order of their times, so a beat looks only at what is due.
+        self._reported_at: OrderedDict[str, float] = OrderedDict()
+        self._lingering: OrderedDict[str, float] = OrderedDict()
+        self._released: OrderedDict[str, float] = OrderedDict()
+        self._epoch: int | None = None
+        self._last_beat = 0.0
+        self._is_draining = False
+
+    def start(self) -> None:
+        repeat(self._beat, every=0.25)
+
+    def arrive(self, actor: UserActor) -> None:
+        hold = self._holds.get(actor.id) or self._holds.setdefault(actor.id, _Hold(actor))
+        hold.feeds += 1
+        if hold.feeds == 1 and self._lingering.pop(actor.id, None) is None:
+            self._released.pop(actor.id, None)
+            self._unreported[actor.id] = None
+
+    def depart(self, actor: UserActor) -> None:
+        if hold := self._holds.get(actor.id):
+            hold.feeds -= 1
+            if hold.feeds == 0:
+                hold.left_at = self._lingering[actor.id] = time.monotonic()
+
+    def forget(self, ended: set[str]) -> None:
+        """Stops reporting on users and tenants that have lost access, and may have been erased."""
+        for id_, hold in list(self._holds.items()):
+            if id_ in ended or hold.actor.tenant_id in ended:
+                self._remove(id_)
+
+    def drain(self) -> None:
+        """Lets go of everyone, with time to reconnect elsewhere."""
+        self._is_draining = True
+        for id_, hold in self._holds.items():
+            if self._is_here(hold):
+                hold.grace_ms = _DRAIN_GRACE_MS
+                self._unreported[id_] = None
+        with suppress(Unavailable):  # then the holds expire by themselves
+            self._beat()
+
+    def _beat(self) -> None:
+        now = time.monotonic()
+        self._unreported.update(_take_older(self._reported_at, now - _REFRESH_SECONDS))
+        self._unreported.update(_take_older(self._lingering, now - _LINGER_SECONDS))
+        # They are kept through their grace, to be reported again should Redis be emptied.
+        for id_ in _take_older(self._released, self._last_beat - _GRACE_MS / 1000):
+            if id_ not in self._unreported:
+                self._remove(id_)
+        while self._unreported or time.monotonic() - self._last_beat >= 0.9:
+            self._report(list(islice(self._unreported, _REPORTS_PER_BEAT)))
+
+    def _report(self, ids: list[str]) -> None:
+        reports = [self._describe(self._holds[id_]) for id_ in ids]
+        for id_ in ids:
+            del self._unreported[id_]
+        try:
+            epoch, self.now_ms = store.beat(reports)
+        except Unavailable:
+            self._unreported.update({id_: None for id_ in ids if id_ in self._holds})
+            raise
+        self._last_beat = time.monotonic()
+        for report in reports:
+            if hold := self._holds.get(report.id):
+                hold.was_announced = True
+                self._reported_at.pop(report.id, None)
+                if not report.grace_ms:
+                    self._reported_at[report.id] = self._last_beat
+                elif not self._is_here(hold):
+                    self._released.setdefault(report.id, self._last_beat)
+        if self._epoch not in (None, epoch):
+            self._unreported.update(dict.fromkeys(self._holds))
+        self._epoch = epoch
+
+    def _describe(self, hold: _Hold) -> Report:
+        actor, is_here = hold.actor, self._is_here(hold)
+        report = Report(actor.tenant_id, actor.id, actor.user_id, hold.was_announced)
+        if is_here:
+            return report._replace(grace_ms=hold.grace_ms) if self._is_draining else report
+        left_ms_ago = int((time.monotonic() - hold.left_at) * 1000)
+        return report._replace(
+            grace_ms=max(1, hold.grace_ms - left_ms_ago), left_ms_ago=left_ms_ago
+        )
+
+    def _is_here(self, hold: _Hold) -> bool:
+        return hold.feeds > 0 or hold.actor.id in self._lingering
+
+    def _remove(self, id_: str) -> None:
+        for index in (
+            self._holds,
+            self._unreported,
+            self._reported_at,
+            self._lingering,
+            self._released,
+        ):
+            index.pop(id_, None)
+
+
+def _take_older(times: OrderedDict[str, float], cutoff: float) -> dict[str, None]:
+    taken: dict[str, None] = {}
+    while times and next(iter(times.values())) <= cutoff:
+        taken[times.popitem(last=False)[0]] = None
+    return taken
+
+
+presence = Presence()

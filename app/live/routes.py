@@ -1,0 +1,96 @@
+"""The event feed, over its two transports."""
+
+from flask import Response, request
+
+from ..chat.conversations import queries as conversations
+from ..core.actors import OperatorActor, UserActor
+from ..core.cursors import parse_feed_cursor
+from ..core.errors import InvalidPayload, RateLimited, Unavailable
+from ..core.names import parse_conversation_ref
+from ..core.shapes import Created
+from ..http import parameters, problems
+from ..http.routing import Media, Routes, json_response
+from ..identity.credentials import actions as credentials
+from ..identity.credentials.shapes import Ticket
+from ..infra.environment import settings
+from ..log.events import DURABLE_TYPES, PASSING_TYPES, parse_types
+from .client import Client
+from .feed import Feed
+from .operator_feed import OperatorFeed
+from .parcels import NDJSON, SSE
+from .poll import poll
+from .shapes import MAX_POLL_SECONDS, EventPage, FeedQuery, PollQuery
+from .stream import Stream, farewell
+from .user_feed import UserFeed
+
+routes = Routes("events")
+
+SSE_TYPE, NDJSON_TYPE = "text/event-stream", "application/x-ndjson"
+FEED_HEADERS = {"Cache-Control": "no-store, no-transform", "X-Accel-Buffering": "no"}
+
+
+@routes.get(
+    "/stream",
+    takes_ticket=True,
+    gives=[Media(SSE_TYPE), Media(NDJSON_TYPE)],
+    headers={"Last-Event-ID": "The `id` of the last event that the caller saw."},
+)
+def stream_events(actor: UserActor | OperatorActor, query: FeedQuery) -> Response:
+    """Follow the caller's events as Server-Sent Events.
+
+    It resumes after the `Last-Event-ID` header, else after `after`, else starts from now.
+    With `Accept: application/x-ndjson` it gives one JSON event a line.
+    """
+    feed = _feed(actor, query, parameters.header(request, "Last-Event-ID") or query.after)
+    is_ndjson = request.accept_mimetypes.best_match([SSE_TYPE, NDJSON_TYPE]) == NDJSON_TYPE
+    is_chunked = request.environ["SERVER_PROTOCOL"] != "HTTP/1.0"
+    body = Stream(feed, _client(), NDJSON if is_ndjson else SSE, is_chunked=is_chunked)
+    return Response(body, headers=stream_headers(), mimetype=NDJSON_TYPE if is_ndjson else SSE_TYPE)
+
+
+@routes.get("/events", takes_ticket=True, gives=[Media("application/json", EventPage)])
+def poll_events(actor: UserActor | OperatorActor, query: PollQuery) -> Response:
+    """Wait for the caller's next events.
+
+    Without `after` it answers at once with the current cursor.
+    """
+    seconds = min(query.wait, MAX_POLL_SECONDS) if query.after else 0
+    response = json_response(poll(_feed(actor, query, query.after), _client(), seconds))
+    response.headers.update(FEED_HEADERS)
+    return response
+
+
+@routes.post("/tickets")
+def create_ticket(actor: UserActor | OperatorActor) -> Created[Ticket]:
+    """Make a ticket that opens the caller's feed from a URL, for `EventSource`."""
+    return Created(credentials.mint_ticket(actor))
+
+
+def stream_headers() -> dict[str, str]:
+    """A client needs the heartbeat's seconds to tell a quiet stream from a dead one."""
+    return {**FEED_HEADERS, "Relay-Heartbeat": f"{settings().heartbeat_seconds:g}"}
+
+
+def _feed(actor: UserActor | OperatorActor, query: FeedQuery, after: str | None) -> Feed:
+    types = parse_types(query.types, (*DURABLE_TYPES, *PASSING_TYPES))
+    if isinstance(actor, OperatorActor):
+        if query.conversation:
+            raise InvalidPayload("A conversation is within a tenant. Add `Relay-Tenant: SLUG`.")
+        return OperatorFeed(actor, after, types)
+    refs = map(parse_conversation_ref, query.conversation)
+    ids = frozenset(conversations.id_for_feed(actor, ref) for ref in refs)
+    return UserFeed(actor, parse_feed_cursor(after) if after else None, types, ids)
+
+
+def _client() -> Client:
+    return Client(request.environ["gunicorn.socket"])
+
+
+@routes.blueprint.errorhandler(Unavailable)
+@routes.blueprint.errorhandler(RateLimited)
+def _come_back_later(refusal: Unavailable | RateLimited) -> Response:
+    """Any status but 200 stops an EventSource for good, so it is told in a way that it obeys."""
+    if request.endpoint != "events.stream_events" or "ticket" not in request.args:
+        return problems.refused(refusal)
+    body = farewell(SSE, refusal.code, 1000 * (refusal.retry_after or 1))
+    return Response(body, headers=FEED_HEADERS, mimetype=SSE_TYPE)

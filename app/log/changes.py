@@ -1,0 +1,163 @@
+"""The way in for every durable change but a send or a read mark: lock, write, commit, publish."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import msgspec
+from sqlalchemy import Connection, insert, text
+from uuid6 import uuid7
+
+from ..core.actors import TenantActor, UserActor
+from ..core.errors import AccessEnded, TenantGone
+from ..core.names import HIGHEST_ID
+from ..infra.broker import broker
+from ..infra.callers import on_behalf_of
+from ..infra.postgres.database import database, transaction
+from ..models.events import EventRow
+from .events import Appended, Event, encode
+
+# More than this would crowd Redis, so the hubs are sent to Postgres for them.
+_MOST_EVENTS_PUBLISHED = 200
+
+_LOCK = text("""
+    SELECT head, NOT is_disabled AND relay_has_access(:tenant, :user, :credential)
+    FROM relay_lock(:tenant)
+""")
+_NEXT_ID = text("SELECT relay_next_id(:head, :candidate)")
+_TELL_LEAVERS = text("""
+    INSERT INTO events (tenant_id, id, type, conversation_id, to_user, to_backend, data, leaves)
+    SELECT :tenant, id, :type, :conversation, leaver, false, :data, ARRAY[leaver]
+    FROM ROWS FROM (
+        relay_next_ids(:head, :candidate, :count), unnest(CAST(:leavers AS uuid[]))
+    ) AS told (id, leaver)
+    RETURNING id, to_user
+""")
+
+
+def new_id() -> str:
+    return str(uuid7())
+
+
+class Change:
+    """A transaction that holds its tenant's lock. Only SQL may run while it is open."""
+
+    def __init__(self, connection: Connection, tenant_id: str, head: str | None) -> None:
+        self.connection = connection
+        self.tenant_id = tenant_id
+        self.events: list[Event] = []
+        self.revoked: list[str] = []
+        self._head = head
+        self._next_id: str | None = None
+
+    def next_event_id(self) -> str:
+        """The id that the next `append` will use."""
+        if self._next_id is None:
+            parameters = {"head": self._head, "candidate": new_id()}
+            self._next_id = self.connection.execute(_NEXT_ID, parameters).scalar_one()
+        return self._next_id
+
+    def append(
+        self,
+        type_: str,
+        data: object,
+        conversation_id: str | None = None,
+        *,
+        to_members: bool = True,
+        to_user: str | None = None,
+        joins: Sequence[str] = (),
+        leaves: Sequence[str] = (),
+        among: Sequence[str] | None = None,
+        message_id: str | None = None,
+    ) -> None:
+        """With `message_id`, `data` is that message: it is published, and never stored."""
+        self._head, self._next_id = self.next_event_id(), None
+        to_members = to_members and conversation_id is not None
+        audience = (conversation_id, to_members, to_user, joins, leaves, among)
+        event = Event(self._head, type_, encode(data), *audience)
+        self.connection.execute(
+            insert(EventRow).values(
+                tenant_id=self.tenant_id,
+                id=event.id,
+                type=type_,
+                conversation_id=conversation_id,
+                to_members=to_members,
+                to_user=to_user,
+                message_id=message_id,
+                data=None if message_id else bytes(event.data).decode(),
+                joins=joins or None,
+                leaves=leaves or None,
+                among=among,
+            )
+        )
+        self.events.append(event)
+
+    def tell_leavers(
+        self, type_: str, data: object, conversation_id: str, leavers: Sequence[str]
+    ) -> None:
+        """Addresses an event to each user, so that replay finds it once they are not members."""
+        encoded = encode(data)
+        told = self.connection.execute(
+            _TELL_LEAVERS,
+            {
+                "tenant": self.tenant_id,
+                "type": type_,
+                "conversation": conversation_id,
+                "data": bytes(encoded).decode(),
+                "head": self._head,
+                "candidate": new_id(),
+                "count": len(leavers),
+                "leavers": list(leavers),
+            },
+        )
+        for id_, user in sorted(told):
+            self.events.append(Event(id_, type_, encoded, conversation_id, False, user, (), [user]))
+            self._head, self._next_id = id_, None
+
+    def adopt(self, events: Sequence[Event]) -> None:
+        """Takes over events that a SQL function has stored in this transaction."""
+        for event in events:
+            self.events.append(event)
+            self._head, self._next_id = event.id, None
+
+    def revoke(self, id_: str) -> None:
+        """After the commit, ends whatever rests on this tenant, user or credential."""
+        self.revoked.append(id_)
+
+
+@contextmanager
+def changing(tenant_id: str) -> Iterator[Change]:
+    """Refuses a request whose access has ended since it was verified, however long ago that was."""
+    actor = on_behalf_of.get().actor
+    asker = actor if isinstance(actor, TenantActor) else None
+    held = {
+        "tenant": tenant_id,
+        "user": asker.id if isinstance(asker, UserActor) else None,
+        "credential": asker.grant.credential_id if asker else None,
+    }
+    with database.connect(to_lock=tenant_id) as connection, transaction(connection):
+        head, has_access = connection.execute(_LOCK, held).one()
+        if head is None:
+            raise TenantGone
+        if asker and not has_access:
+            raise AccessEnded
+        change = Change(connection, tenant_id, head)
+        yield change
+    publish(tenant_id, Appended(head, change.events, time.time()))
+    for id_ in change.revoked:
+        announce_revoked(id_)
+
+
+def publish(tenant_id: str, appended: Appended) -> None:
+    if len(appended.events) > _MOST_EVENTS_PUBLISHED:
+        broker.publish("events", tenant_id, msgspec.json.encode(Appended(HIGHEST_ID, [])))
+    elif appended.events:
+        broker.publish("events", tenant_id, msgspec.json.encode(appended))
+
+
+def announce_revoked(id_: str) -> None:
+    broker.publish("revoked", id_)
+
+
+# The reactions and mentions that one commit may delete or count, in about 50 ms.
+BATCH_ROWS = 20_000

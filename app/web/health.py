@@ -1,0 +1,34 @@
+"""For load balancers. Readiness does not ask Redis, since Relay keeps its promise without it."""
+
+from flask import Blueprint
+from sqlalchemy import Connection, text
+
+from ..core.errors import Unavailable
+from ..infra.postgres.database import READ_ONLY
+from ..infra.postgres.gathering import Gathered
+from ..live.open_feeds import open_feeds
+
+blueprint = Blueprint("health", __name__)
+
+
+@blueprint.get("/healthz")
+def is_alive() -> dict[str, str]:
+    return {"status": "ok"}
+
+
+@blueprint.get("/readyz")
+def is_ready() -> dict[str, str]:
+    if open_feeds.is_draining:
+        raise Unavailable("This server is shutting down.")
+    if _is_read_only.get("now"):
+        raise Unavailable(READ_ONLY)
+    return {"status": "ok"}
+
+
+def _ask(connection: Connection, keys: list[str]) -> dict[str, bool]:
+    """Calling a function shows that `relay migrate` has installed this release's."""
+    question = text("SELECT current_setting('transaction_read_only') = 'on', relay_head(NULL)")
+    return dict.fromkeys(keys, connection.scalar(question))
+
+
+_is_read_only = Gathered(_ask)

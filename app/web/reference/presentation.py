@@ -1,0 +1,148 @@
+"""Turns pieces of the OpenAPI document into what the reference page shows."""
+
+import json
+import re
+from typing import Any, NamedTuple
+
+from markupsafe import Markup, escape
+
+from .schemas import Json, without_null
+
+_METHOD_ORDER = ("post", "get", "put", "patch", "delete")
+
+
+class Field(NamedTuple):
+    name: str
+    type: Markup
+    is_required: bool
+    notes: str
+
+
+class Reference:
+    def __init__(self, document: Json) -> None:
+        self.document = document
+        self.schemas: dict[str, Json] = document["components"]["schemas"]
+        self.operations = [
+            {**item[method], "method": method.upper(), "path": path}
+            for path, item in document["paths"].items()
+            for method in _METHOD_ORDER
+            if method in item
+        ]
+
+    def tagged(self, tag: str) -> list[Json]:
+        return [operation for operation in self.operations if tag in operation["tags"]]
+
+    def parameters(self, operation: Json, place: str) -> list[Field]:
+        """Without the headers that go with a credential, which the page explains once."""
+        return [
+            _field(each["name"], {**each["schema"], **each}, each["required"])
+            for each in operation.get("parameters", ())
+            if each["in"] == place and not each["name"].startswith("Relay-")
+        ]
+
+    def fields(self, schema: Json) -> list[Field]:
+        schema = self._resolved(schema)
+        return [
+            _field(name, field, name in schema["required"])
+            for name, field in schema.get("properties", {}).items()
+        ]
+
+    def curl(self, operation: Json) -> str:
+        """A short command that calls it, with a shell variable for each unknown."""
+        method = operation["method"]
+        url = re.sub(r"{(\w+)}", lambda name: _variable(name[1]), operation["path"])
+        if query := [each.name for each in self.parameters(operation, "query") if each.is_required]:
+            url += "?" + "&".join(f"{name}={_variable(name)}" for name in query)
+        data = self._data(operation)
+        is_stream = "text/event-stream" in operation["responses"].get("200", {}).get("content", ())
+        flags = "" if method == ("POST" if data else "GET") else f"-X {method} "
+        lines = [f'curl {"-N " if is_stream else flags}"$RELAY_URL{url}"']
+        if operation["security"]:
+            (scheme,) = operation["security"][0]
+            lines.append(f'-H "Authorization: Bearer {_variable(scheme)}"')
+        return " \\\n  ".join([*lines, data] if data else lines)
+
+    def _data(self, operation: Json) -> str | None:
+        body = operation.get("requestBody")
+        if body is None:
+            return None
+        if "application/json" not in body["content"]:
+            return "--data-binary @FILE"
+        example = self._example(body["content"]["application/json"]["schema"])
+        return f"-d '{json.dumps(example, ensure_ascii=False)}'"
+
+    def _example(self, schema: Json) -> Any:
+        schema = without_null(self._resolved(schema))
+        if "properties" in schema:
+            fields = {name: self._example(field) for name, field in schema["properties"].items()}
+            return {name: fields[name] for name in schema["required"] or _most_telling(schema)}
+        if schema.get("type") == "array":
+            return [self._example(schema["items"])]
+        plain = {"boolean": True, "integer": schema.get("default", 1)}.get(
+            schema.get("type", ""), "…"
+        )
+        return (schema.get("examples") or schema.get("enum") or [plain])[0]
+
+    def _resolved(self, schema: Json) -> Json:
+        return self.schemas[_name(schema)] if "$ref" in schema else schema
+
+
+def type_of(schema: Json) -> Markup:
+    if "$ref" in schema:
+        return Markup('<a href="#{0}">{0}</a>').format(_name(schema))
+    if "anyOf" in schema:
+        options = sorted(schema["anyOf"], key=lambda option: option.get("type") == "null")
+        return Markup(" | ").join(map(type_of, options))
+    if "enum" in schema:
+        return escape(" | ".join(map(json.dumps, schema["enum"])))
+    if schema.get("type") == "array":
+        return type_of(schema.get("items", {})) + "[]"
+    return escape(schema.get("format") or schema.get("type", "any"))
+
+
+def prose(markdown: str) -> Markup:
+    """The only Markdown that the document's sentences use is `code`."""
+    parts = markdown.split("`")
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if index % 2 else part
+        for index, part in enumerate(parts)
+    )
+
+
+def label(camel_case: str) -> str:
+    words = re.sub(r"([A-Z])", r" \1", camel_case).replace("_", " ")
+    return (
+        words.capitalize()
+        .replace("Api", "API")
+        .replace("jwks", "JWKS")
+        .replace("sign in", "sign-in")
+    )
+
+
+def _field(name: str, schema: Json, is_required: bool) -> Field:
+    plain = without_null(schema)
+    notes = [plain.get("description", "")]
+    for most, least, unit in (
+        ("maxLength", "minLength", " characters"),
+        ("maximum", "minimum", ""),
+    ):
+        if most in plain:
+            start = f"{plain[least]:,} to" if least in plain else "At most"
+            notes.append(f"{start} {plain[most]:,}{unit}.")
+    if plain.get("default", "") not in ("", []):
+        notes.append(f"Default `{json.dumps(plain['default'])}`.")
+    return Field(name, type_of(schema), is_required, " ".join(notes).strip())
+
+
+def _most_telling(schema: Json) -> list[str]:
+    """Of a body whose fields are all optional: those with an example, or else the first."""
+    fields = schema["properties"]
+    return [name for name in fields if '"examples"' in json.dumps(fields[name])] or [*fields][:1]
+
+
+def _name(reference: Json) -> str:
+    return str(reference["$ref"].rpartition("/")[2])
+
+
+def _variable(camel_case: str) -> str:
+    return "$" + re.sub(r"([A-Z])", r"_\1", camel_case).upper()

@@ -1,0 +1,40 @@
+"""The parts of the API, in the order in which its reference lists them."""
+
+from ..chat.conversations import routes as conversations
+from ..chat.files.routes import attachments
+from ..chat.members import routes as members
+from ..chat.messages import routes as messages
+from ..chat.reactions import routes as reactions
+from ..chat.reads import routes as read_marks
+from ..hooks.routes import managing as hooks
+from ..identity.keys import routes as keys
+from ..identity.operators import routes as operators
+from ..identity.providers import routes as identity_providers
+from ..identity.tenants import routes as tenants
+from ..identity.users import routes as users
+from ..live import routes as events
+from ..live.presence import routes as presence
+from ..search import routes as search
+from ..webhooks import routes as webhooks
+
+ROUTES = [
+    module.routes
+    for module in (
+        messages,
+        reactions,
+        read_marks,
+        search,
+        events,
+        attachments,
+        conversations,
+        members,
+        presence,
+        users,
+        keys,
+        identity_providers,
+        hooks,
+        webhooks,
+        tenants,
+        operators,
+    )
+]

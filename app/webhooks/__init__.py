@@ -1,0 +1,1 @@
+"""Outgoing webhooks: the log, delivered to a tenant's backend."""

@@ -1,0 +1,108 @@
+"""Managing outgoing webhooks. `jobs.webhooks` delivers to them."""
+
+from typing import Any
+
+from msgspec.structs import asdict
+from sqlalchemy import delete, func, insert, select, update
+
+from ..core.actors import BackendActor
+from ..core.cursors import parse_feed_cursor
+from ..core.errors import InvalidPayload
+from ..core.shapes import Created
+from ..infra import outbound
+from ..infra.broker import broker
+from ..infra.environment import settings
+from ..log import positions
+from ..log.changes import Change, changing, new_id
+from ..log.events import WEBHOOK_TYPES, parse_types
+from ..log.idempotency import Attempt
+from ..models.webhooks import WebhookRow
+from . import queries, unread_notices
+from .shapes import NewWebhook, Webhook, WebhookChange, WebhookWithSecret, as_secret, signing_key
+
+# Each one reads the whole of its tenant's log.
+MAX_WEBHOOKS = 20
+
+
+def create(actor: BackendActor, wanted: NewWebhook, key: str | None) -> Created[WebhookWithSecret]:
+    fields = _checked(actor, {"url": wanted.url, "types": wanted.types})
+    attempt = Attempt(actor, key, ("create webhook", wanted))
+    with changing(actor.tenant_id) as change:
+        earlier = attempt.earlier_result(change.connection)
+        id_ = earlier or new_id()
+        if not earlier:
+            _check_room(change)
+            change.connection.execute(
+                insert(WebhookRow).values(
+                    tenant_id=actor.tenant_id, id=id_, cursor=_place(change, wanted.after), **fields
+                )
+            )
+            unread_notices.follow_webhooks(change)
+            attempt.record(change.connection, actor.tenant_id, id_)
+        webhook = queries.by_id(change.connection, actor.tenant_id, id_)
+    _announce(id_)
+    secret = as_secret(signing_key(settings().secret_key, id_))
+    return Created(WebhookWithSecret(**asdict(webhook), secret=secret), is_new=not earlier)
+
+
+def amend(actor: BackendActor, webhook_id: str, wanted: WebhookChange) -> Webhook:
+    fields = _checked(actor, wanted.given())
+    with changing(actor.tenant_id) as change:
+        webhook = _restart(change, webhook_id, fields)
+        unread_notices.follow_webhooks(change)
+    _announce(webhook.id)
+    return webhook
+
+
+def replay(actor: BackendActor, webhook_id: str, after: str) -> Webhook:
+    with changing(actor.tenant_id) as change:
+        webhook = _restart(change, webhook_id, {"cursor": _place(change, after), "disabled": False})
+    _announce(webhook.id)
+    return webhook
+
+
+def remove(actor: BackendActor, webhook_id: str) -> None:
+    with changing(actor.tenant_id) as change:
+        id_ = queries.by_id(change.connection, actor.tenant_id, webhook_id).id
+        change.connection.execute(delete(WebhookRow).filter_by(tenant_id=actor.tenant_id, id=id_))
+        unread_notices.follow_webhooks(change)
+    _announce(id_)
+
+
+def _restart(change: Change, webhook_id: str, fields: dict[str, Any]) -> Webhook:
+    """Takes the lease away from whoever is delivering the old way, and ends any back-off."""
+    id_ = queries.by_id(change.connection, change.tenant_id, webhook_id).id
+    change.connection.execute(
+        update(WebhookRow)
+        .filter_by(tenant_id=change.tenant_id, id=id_)
+        .values(lease=None, due_at=func.now(), failures=0, **fields)
+    )
+    return queries.by_id(change.connection, change.tenant_id, id_)
+
+
+def _checked(actor: BackendActor, fields: dict[str, Any]) -> dict[str, Any]:
+    """It may wait for DNS, so it comes before the lock."""
+    if fields.get("types"):
+        fields["types"] = sorted(parse_types(fields["types"], WEBHOOK_TYPES))
+        if not fields["types"]:
+            raise InvalidPayload("`types` names no event type. Leave it out to get them all.")
+    if "url" in fields:
+        fields["url"] = fields["url"].strip()
+        outbound.check(fields["url"], actor.tenant_id)
+    return fields
+
+
+def _place(change: Change, after: str | None) -> str:
+    event_id = None if after is None else parse_feed_cursor(after).event_id
+    head = positions.check_cursor(change.connection, change.tenant_id, event_id)
+    return event_id or head
+
+
+def _check_room(change: Change) -> None:
+    count = select(func.count()).where(WebhookRow.tenant_id == change.tenant_id)
+    if change.connection.execute(count).scalar_one() >= MAX_WEBHOOKS:
+        raise InvalidPayload(f"A tenant may have {MAX_WEBHOOKS} webhooks. Delete one first.")
+
+
+def _announce(webhook_id: str) -> None:
+    broker.publish("webhooks", webhook_id)

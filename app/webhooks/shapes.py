@@ -1,0 +1,95 @@
+"""Outgoing webhooks: their shapes, signatures (Standard Webhooks) and retries."""
+
+import base64
+import hmac
+from datetime import datetime
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import UNSET, Meta, Raw, UnsetType
+
+from ..core.shapes import Reply, Request, Url
+from ..identity.credentials.shapes import derive_secret
+
+_MINUTE, _HOUR = 60, 3600
+# Five days in all, which outlasts a long weekend.
+_RETRY_SECONDS = (
+    *(2, 5, 15, _MINUTE, 5 * _MINUTE, 15 * _MINUTE, 30 * _MINUTE, _HOUR, 2 * _HOUR),
+    *[4 * _HOUR] * 30,
+)
+
+Types = Annotated[list[str], Meta(min_length=1, description="Event types. Null means all.")]
+Cursor = Annotated[str, Meta(description="A cursor, or any message's or event's id.")]
+
+
+class NewWebhook(Request):
+    url: Url
+    types: Types | None = None
+    after: Cursor | None = None
+
+
+class WebhookChange(Request):
+    url: Url | UnsetType = UNSET
+    types: Types | UnsetType | None = UNSET
+    disabled: bool | UnsetType = UNSET
+
+
+class Replay(Request):
+    after: Cursor
+
+
+class Webhook(Reply):
+    id: str
+    url: str
+    types: list[str] | None
+    state: Literal["active", "failing", "disabled"]
+    cursor: Annotated[str, Meta(description="Everything up to this event is done with.")]
+    failures: Annotated[int, Meta(description="Failed attempts in a row.")]
+    next_attempt_at: Annotated[datetime | None, Meta(description="While it is failing.")]
+    last_error: str | None
+    last_error_at: datetime | None
+    last_delivered_at: datetime | None
+    created_at: datetime
+
+
+class WebhookWithSecret(Webhook):
+    secret: Annotated[str, Meta(description="For a Standard Webhooks verifier.")]
+
+
+class WebhookPage(Reply):
+    webhooks: list[Webhook]
+    next_cursor: str | None
+
+
+class Delivery(msgspec.Struct):
+    """What an endpoint receives."""
+
+    id: str
+    type: str
+    timestamp: datetime
+    data: Raw
+
+
+def signing_key(secret_key: str, webhook_id: str) -> bytes:
+    return bytes.fromhex(derive_secret(secret_key, f"webhook {webhook_id}"))
+
+
+def as_secret(key: bytes) -> str:
+    return "whsec_" + base64.b64encode(key).decode()
+
+
+def signed_headers(key: bytes, event_id: str, sent_at: int, body: bytes) -> dict[str, str]:
+    signature = hmac.digest(key, f"{event_id}.{sent_at}.".encode() + body, "sha256")
+    return {
+        "Content-Type": "application/json",
+        "webhook-id": event_id,
+        "webhook-timestamp": str(sent_at),
+        "webhook-signature": "v1," + base64.b64encode(signature).decode(),
+    }
+
+
+def retry_seconds(failures: int, asked_for: int = 0) -> int | None:
+    """The wait after this many failures in a row, or None when it is time to give up."""
+    if failures > len(_RETRY_SECONDS):
+        return None
+    return max(_RETRY_SECONDS[failures - 1], min(asked_for, _RETRY_SECONDS[-1]))

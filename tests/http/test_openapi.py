@@ -1,0 +1,113 @@
+import re
+import subprocess
+
+import pytest
+import schemathesis
+from flask import Response
+
+from app.http.routing import Media, Routes
+from app.web import v1
+from app.web.reference import openapi
+from app.web.reference.presentation import Reference
+from rig.callers import http, ok
+from tests.http.operations import DOCUMENT, OPERATIONS, parameters
+from tests.interop.programs import environment
+
+SCHEMAS = DOCUMENT["components"]["schemas"]
+
+
+def document_of(routes, monkeypatch):
+    monkeypatch.setattr(v1, "ROUTES", [routes])
+    return openapi.document.__wrapped__()
+
+
+def test_the_served_document_is_valid_openapi_3_1(web):
+    served = ok(http.get(f"{web.url}/openapi.json"))
+
+    assert served == DOCUMENT
+    assert served["openapi"] == "3.1.0"
+    schemathesis.openapi.from_dict(served).validate()
+
+
+def test_every_operation_has_a_summary_and_a_name_of_its_own():
+    assert len(OPERATIONS) == sum(len(routes.operations) for routes in v1.ROUTES)
+    assert [name for name, operation in OPERATIONS.items() if "summary" not in operation] == []
+
+
+def test_an_operation_says_what_its_signature_says():
+    send, history = OPERATIONS["sendMessage"], OPERATIONS["getHistory"]
+
+    assert send["security"] == [{"userToken": []}]
+    assert list(send["responses"]) == ["201", "200", "4XX", "5XX"]
+    assert "text/plain" in send["requestBody"]["content"]
+    assert "Idempotency-Key" in parameters(send, "header")
+    assert parameters(history, "query") == ["limit", "before", "after", "around"]
+    assert OPERATIONS["createToken"]["requestBody"]["required"] is False
+    assert {"ticket": []} in OPERATIONS["streamEvents"]["security"]
+
+
+def test_a_field_that_every_reply_has_is_required_and_a_time_is_a_date_time():
+    message = SCHEMAS["Message"]
+
+    assert "readAt" in message["required"]
+    assert message["properties"]["createdAt"]["format"] == "date-time"
+    assert SCHEMAS["FeedEvent"]["required"] == ["type", "data"]
+
+
+def test_a_view_states_the_media_types_that_it_handles_itself(monkeypatch):
+    routes = Routes("files")
+
+    @routes.put("/files/<file_id>", takes=[Media("*/*")], gives=[Media("image/png", status=201)])
+    def put_file(file_id: str) -> Response: ...
+
+    described = document_of(routes, monkeypatch)["paths"]["/v1/files/{fileId}"]["put"]
+    assert described["requestBody"]["content"] == {"*/*": {}}
+    assert described["responses"]["201"]["content"] == {"image/png": {}}
+
+
+def test_a_view_that_does_not_state_them_is_named(monkeypatch):
+    routes = Routes("files")
+
+    @routes.get("/file")
+    def get_file() -> Response: ...
+
+    with pytest.raises(TypeError, match=r"get_file .* `gives=`"):
+        document_of(routes, monkeypatch)
+
+
+def test_the_reference_shows_every_operation_and_shape_and_has_no_dead_link(web):
+    page = http.get(f"{web.url}/docs").text
+
+    anchors = re.findall(r' id="([^"]+)"', page)
+    assert len(anchors) == len(set(anchors))
+    assert {*OPERATIONS, *SCHEMAS} <= set(re.findall(r'href="#([^"]+)"', page)) <= set(anchors)
+
+
+def test_the_reference_has_commands_that_work(acme):
+    variables = environment(
+        RELAY_URL=acme.url,
+        API_KEY=acme.token,
+        USER_TOKEN=acme.user("ada").token,
+        CONVERSATION="general",
+    )
+    ok(acme.delete("/conversations/general"))
+
+    for name in ("createConversation", "sendMessage", "changeConversation"):
+        command = Reference(DOCUMENT).curl(OPERATIONS[name])
+        subprocess.run(["sh", "-c", f"{command} -fsS"], env=variables, check=True)
+
+    assert acme.history("general") == ["Lunch?"]
+
+
+def test_the_reference_runs_no_script_and_loads_nothing_from_outside(web):
+    reply = http.get(f"{web.url}/docs")
+
+    policy = reply.headers["Content-Security-Policy"]
+    assert "default-src 'none'" in policy
+    assert not re.search(r"unsafe|\*|http", policy)
+    assert not re.search(r"<script|<style| style=", reply.text)
+    links = re.findall(r'(?:href|src)="([^#"][^"]*)"', reply.text)
+    assert any(link.endswith(".css") for link in links)
+    for link in links:
+        assert "//" not in link
+        assert http.get(reply.url.join(link)).status_code == 200
