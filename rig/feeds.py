@@ -135,20 +135,20 @@ class FeedReader(ABC):
             headers = {**self._headers, "Connection": "close"}
             connection.request("GET", f"/v1{path}?{urlencode(query, doseq=True)}", headers=headers)
             # http.client lets go of its socket once the reply starts, so hanging up needs a copy.
-            self._let_go()
+            self._close_socket()
             self._socket = connection.sock.dup()
             response = connection.getresponse()
         except BaseException:
             connection.close()
-            self._let_go()
+            self._close_socket()
             raise
         if response.status != 200:
-            self._let_go()
+            self._close_socket()
             with response:
                 raise Refused(response)
         return response
 
-    def _let_go(self) -> None:
+    def _close_socket(self) -> None:
         if self._socket:
             self._socket.close()
 
@@ -179,7 +179,7 @@ class StreamReader(FeedReader):
             self.ended = json.loads(frame["data"])["reason"]
         finally:
             self._response.close()
-            self._let_go()
+            self._close_socket()
 
     def _frame(self) -> dict[str, str]:
         fields = {}
@@ -204,7 +204,7 @@ class PollReader(FeedReader):
             with self._get("/events", **query) as response:
                 page = json.loads(response.read())
         finally:
-            self._let_go()
+            self._close_socket()
         self._add(page["events"], page["cursor"])
 
 

@@ -48,7 +48,7 @@ def dev(port: int, host: str, data_dir: Path) -> None:
     """
     _exit_on_signals()
     with ExitStack() as running:
-        running.enter_context(_sole_use_of(data_dir))
+        running.enter_context(_locking_folder(data_dir))
         _require_free(host, port)
         settings = {**_provide_settings(data_dir, running), "PORT": str(port), "RELAY_HOST": host}
         running.enter_context(_exported(settings, data_dir / "env"))
@@ -59,7 +59,7 @@ def dev(port: int, host: str, data_dir: Path) -> None:
         running.callback(server.stop)
         origin = _origin(host, port)
         server.wait_until(lambda: _is_serving(origin))
-        _welcome(origin, settings["RELAY_ADMIN_KEY"], data_dir)
+        _print_welcome(origin, settings["RELAY_ADMIN_KEY"], data_dir)
         server.finish()
 
 
@@ -77,7 +77,7 @@ def _exit_on_signals() -> None:
 
 
 @contextmanager
-def _sole_use_of(data_dir: Path) -> Iterator[None]:
+def _locking_folder(data_dir: Path) -> Iterator[None]:
     try:
         data_dir.mkdir(parents=True, exist_ok=True)
         lock = (data_dir / "lock").open("a+")
@@ -153,7 +153,7 @@ def _is_serving(origin: str) -> bool:
     return reply.status == HTTPStatus.OK
 
 
-def _welcome(origin: str, admin_key: str, data_dir: Path) -> None:
+def _print_welcome(origin: str, admin_key: str, data_dir: Path) -> None:
     lines = ["", click.style(f"Relay is running at {origin}", bold=True), ""]
     demo = Demo(origin, admin_key, data_dir)
     try:

@@ -40,7 +40,7 @@ def doctor(url: str | None) -> None:
     """
     checks = [] if url and not os.environ.get("DATABASE_URL") else [_deployment()]
     if url:
-        checks.append(_through(url.rstrip("/") if "://" in url else f"https://{url.rstrip('/')}"))
+        checks.append(_check_url(url.rstrip("/") if "://" in url else f"https://{url.rstrip('/')}"))
     has_problem = False
     for findings in checks:
         for level, found in findings:
@@ -129,13 +129,13 @@ def _storage() -> Finding:
             "problem", "A dyno's disk is wiped every day. Set RELAY_STORAGE_URL to s3://BUCKET."
         )
     content = secrets.token_bytes(16)
-    key = f"doctor/{content.hex()}"
+    storage_key = f"doctor/{content.hex()}"
     try:
         store = storage.storage()
-        store.put(key, io.BytesIO(content))
-        with store.open(key) as file:
-            works = file.read() == content and key in dict(store.list("doctor/"))
-        store.delete(key)
+        store.put(storage_key, io.BytesIO(content))
+        with store.open(storage_key) as file:
+            works = file.read() == content and storage_key in dict(store.list("doctor/"))
+        store.delete(storage_key)
     except (Refusal, FileNotFoundError) as error:
         return Finding("problem", f"Check RELAY_STORAGE_URL and the AWS_ variables. {error}")
     if not works:
@@ -143,7 +143,7 @@ def _storage() -> Finding:
     return Finding("ok", "Storage can be written, read, listed and deleted from.")
 
 
-def _through(url: str) -> Iterator[Finding]:
+def _check_url(url: str) -> Iterator[Finding]:
     pool = urllib3.PoolManager(retries=False, headers={"Accept-Encoding": "gzip"})
     try:
         ready = pool.request("GET", f"{url}/readyz", timeout=10)

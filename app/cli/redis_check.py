@@ -67,12 +67,12 @@ def _hear_own_publish(client: redis.Redis) -> None:
 
 
 def _write(client: redis.Redis) -> None:
-    key = f"chat:doctor:{secrets.token_hex(8)}"
-    client.set(key, 1, ex=10)
+    redis_key = f"chat:doctor:{secrets.token_hex(8)}"
+    client.set(redis_key, 1, ex=10)
     with client.pipeline() as transaction:
-        transaction.watch(key)  # type: ignore[no-untyped-call]
+        transaction.watch(redis_key)  # type: ignore[no-untyped-call]
         transaction.multi()
-        transaction.delete(key)
+        transaction.delete(redis_key)
         transaction.execute()
 
 

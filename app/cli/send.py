@@ -3,7 +3,7 @@ import sys
 
 import click
 
-from ..chat.messages.shapes import MAX_BODY_CHARACTERS, check_body, check_key
+from ..chat.messages.shapes import MAX_BODY_CHARACTERS, check_body, check_idempotency_key
 from .remote import Remote, Unreachable, conversation_path, with_remote
 from .transcript import print_json
 
@@ -14,11 +14,17 @@ _MOST_INPUT_BYTES = 16 * MAX_BODY_CHARACTERS
 @click.command()
 @click.argument("conversation")
 @click.argument("words", metavar="[TEXT]...", nargs=-1)
-@click.option("--key", help="Makes a rerun safe too: one message is stored for each key.")
+@click.option(
+    "--key", "idempotency_key", help="Makes a rerun safe too: one message is stored for each key."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the message, and not only its id.")
 @with_remote
 def send(
-    remote: Remote, conversation: str, words: tuple[str, ...], key: str | None, as_json: bool
+    remote: Remote,
+    conversation: str,
+    words: tuple[str, ...],
+    idempotency_key: str | None,
+    as_json: bool,
 ) -> None:
     """Send TEXT, or standard input, to a conversation.
 
@@ -29,12 +35,16 @@ def send(
       df -h | relay send @ada
     """
     body = check_body(_standard_input() if words in ((), ("-",)) else " ".join(words))
-    key = secrets.token_hex(16) if key is None else check_key(key)
+    idempotency_key = (
+        secrets.token_hex(16) if idempotency_key is None else check_idempotency_key(idempotency_key)
+    )
     path = f"{conversation_path(conversation)}/messages"
     try:
-        message = remote.post(path, {"body": body, "clientId": key})
+        message = remote.post(path, {"body": body, "clientId": idempotency_key})
     except Unreachable as error:
-        advice = f"It may have been stored. To send it once, run this again with --key {key}"
+        advice = (
+            f"It may have been stored. To send it once, run this again with --key {idempotency_key}"
+        )
         raise Unreachable(f"{error.message}\n{advice}") from None
     if as_json:
         print_json(message)

@@ -4,6 +4,8 @@ from typing import Literal, TypeAlias
 
 import msgspec
 
+from .names import ExternalId, UserId
+
 UserKind: TypeAlias = Literal["person", "bot", "operator"]
 
 
@@ -40,22 +42,22 @@ class BackendActor(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class UserActor(msgspec.Struct, frozen=True, kw_only=True):
-    """One user of one tenant. `id` is Relay's own; `user_id` is the one that the API shows."""
+    """One user of one tenant."""
 
     tenant_id: str
     tenant_slug: str
-    id: str
-    user_id: str
+    id: UserId
+    external_id: ExternalId
     kind: UserKind = "person"
     grant: Grant = Grant()
     # When they or their tenant were last disabled, as known when this actor was verified.
     last_disabled_at: float = 0
-    # For the bot of a hook that a user made, Relay's own id of that user.
-    creator_id: str | None = None
+    # For the bot of a hook that a user made, that user.
+    creator_id: UserId | None = None
 
     @property
-    def payer(self) -> str:
-        """The user whose rate limit and share this actor spends, by Relay's own id."""
+    def payer(self) -> UserId:
+        """The user whose rate limit and share this actor spends."""
         return self.creator_id or self.id
 
 

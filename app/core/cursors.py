@@ -35,19 +35,19 @@ def parse_feed_cursor(text: str) -> FeedCursor:
     return FeedCursor(parse_id_cursor(event_id), int(presence_ms) if dot else None)
 
 
-def pack_cursor(*keys: str) -> str:
+def pack_cursor(*sort_values: str) -> str:
     """Wraps a list's sort key, which may be any text, so that it is safe in a URL."""
-    return base64.urlsafe_b64encode(msgspec.json.encode(keys)).decode().rstrip("=")
+    return base64.urlsafe_b64encode(msgspec.json.encode(sort_values)).decode().rstrip("=")
 
 
 def unpack_cursor(text: str, length: int = 1) -> list[str]:
     try:
-        keys = msgspec.json.decode(base64.urlsafe_b64decode(f"{text}=="), type=list[str])
+        sort_values = msgspec.json.decode(base64.urlsafe_b64decode(f"{text}=="), type=list[str])
     except (ValueError, msgspec.DecodeError):
         raise not_a_cursor(text) from None
-    if len(keys) != length or not all(map(is_storable, keys)):
+    if len(sort_values) != length or not all(map(is_storable, sort_values)):
         raise not_a_cursor(text)
-    return keys
+    return sort_values
 
 
 def cut_page(rows: list[T], size: int) -> tuple[list[T], T | None]:

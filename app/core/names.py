@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, NewType
 
 from msgspec import Meta
 
@@ -16,11 +16,18 @@ HIGHEST_ID = "ffffffff-ffff-ffff-ffff-ffffffffffff"
 
 _UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _SLUG = re.compile(r"[a-z0-9_-]{1,100}")
-_USER_ID = re.compile(r"[^/\x00-\x1f\x7f-\x9f\ud800-\udfff]{1,255}")
+_EXTERNAL_ID = re.compile(r"[^/\x00-\x1f\x7f-\x9f\ud800-\udfff]{1,255}")
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
-UserId = Annotated[
-    str, Meta(min_length=1, max_length=255, description="Your own id for a user.", examples=["ada"])
+# A user has two ids. `user_id`, `sender_id` and a user's `id` are Relay's, as in the tables, and
+# `external_id` is the integrator's. Only the fields of JSON shapes differ: they keep their wire
+# names, so `Message.sender_id` is an `ExternalId`.
+UserId = NewType("UserId", str)  # a UUID, unique across tenants, which the API never shows
+ExternalId = NewType("ExternalId", str)  # such as "ada", unique within its tenant
+
+ExternalIdField = Annotated[
+    ExternalId,
+    Meta(min_length=1, max_length=255, description="Your own id for a user.", examples=["ada"]),
 ]
 Slug = Annotated[
     str,
@@ -42,6 +49,11 @@ class ConversationRef(NamedTuple):
 
     def __str__(self) -> str:
         return f"@{self.value}" if self.kind == "peer" else self.value
+
+    @property
+    def peer(self) -> ExternalId:
+        """For the kind `peer` only."""
+        return ExternalId(self.value)
 
     def not_found(self) -> NotFound:
         return NotFound(f"There is no conversation {quoted(str(self))}. Check its id or slug.")
@@ -65,8 +77,8 @@ def is_slug(text: str) -> bool:
     return bool(_SLUG.fullmatch(text)) and not as_uuid(text)
 
 
-def is_user_id(text: str) -> bool:
-    return bool(_USER_ID.fullmatch(text))
+def is_external_id(text: str) -> bool:
+    return bool(_EXTERNAL_ID.fullmatch(text))
 
 
 def check_slug(text: str) -> str:
@@ -78,34 +90,39 @@ def check_slug(text: str) -> str:
     return text
 
 
-def check_user_id(text: str) -> str:
-    if not is_user_id(text):
+def check_external_id(text: str) -> ExternalId:
+    if not is_external_id(text):
         raise InvalidPayload(
             f"{quoted(text)} is not a user id. Use 1 to 255 characters, "
             "without '/' or control characters."
         )
-    return text
+    return ExternalId(text)
 
 
-def check_own_user_id(text: str) -> str:
+def check_unreserved_id(text: str) -> ExternalId:
     """An id that a tenant may create, change or act as."""
-    check_user_id(text)
+    external_id = check_external_id(text)
     for prefix, holders in ((OPERATOR_PREFIX, "operators"), (ERASED_PREFIX, "erased users")):
         if text.startswith(prefix):
             raise InvalidPayload(
                 f"{quoted(text)} starts with {prefix!r}, which is kept for {holders}. "
                 "Choose another user id."
             )
-    return text
+    return external_id
 
 
-def hash_erased_id(user_id: str) -> bytes:
-    return hashlib.sha256(user_id.encode()).digest()
+def operator_external_id(operator_id: str) -> ExternalId:
+    """What an operator is called as a user of a tenant."""
+    return ExternalId(OPERATOR_PREFIX + operator_id)
+
+
+def hash_erased_id(external_id: ExternalId) -> bytes:
+    return hashlib.sha256(external_id.encode()).digest()
 
 
 def parse_conversation_ref(text: str) -> ConversationRef:
     if text.startswith("@"):
-        return ConversationRef("peer", check_user_id(text[1:]))
+        return ConversationRef("peer", check_external_id(text[1:]))
     if conversation_id := as_uuid(text):
         return ConversationRef("id", conversation_id)
     ref = ConversationRef("slug", text)

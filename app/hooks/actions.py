@@ -14,7 +14,7 @@ from ..chat.members import departures
 from ..chat.members.queries import find as find_member
 from ..core.actors import TenantActor, UserActor
 from ..core.errors import InvalidPayload
-from ..core.names import OPERATOR_PREFIX, ConversationRef
+from ..core.names import ConversationRef, ExternalId, UserId, operator_external_id
 from ..core.shapes import Created
 from ..identity.credentials import actions as credentials
 from ..identity.credentials.shapes import CredentialKind
@@ -27,16 +27,20 @@ from .shapes import MAX_BOTS_PER_USER, MAX_HOOKS_PER_GROUP, MAX_HOOKS_PER_USER, 
 
 
 def create(
-    actor: TenantActor, ref: ConversationRef, wanted: NewHook, key: str | None, origin: str
+    actor: TenantActor,
+    ref: ConversationRef,
+    wanted: NewHook,
+    idempotency_key: str | None,
+    origin: str,
 ) -> Created[HookWithUrl]:
     with changing(actor.tenant_id) as change:
         group_id = queries.managed_group(change.connection, actor, ref)
-        attempt = Attempt(actor, key, ("create hook", group_id, wanted))
+        attempt = Attempt(actor, idempotency_key, ("create hook", group_id, wanted))
         id_, url = attempt.earlier_result(change.connection), None
         if id_ is None:
             _check_room(change, group_id)
             bot = _provide_bot(change, actor, wanted.name)
-            members.bring_in(change, actor, group_id, bot.external_id)
+            members.add_to_group(change, actor, group_id, bot.external_id)
             id_, secret = credentials.issue(
                 change.connection,
                 CredentialKind.HOOK,
@@ -65,40 +69,40 @@ def _check_room(change: Change, group_id: str) -> None:
 
 def _provide_bot(change: Change, actor: TenantActor, name: str) -> Row[Any]:
     """A bot outlasts its hook, so a user's new hook takes over one that has left no trace."""
-    bot_id = f"hook:{secrets.token_hex(8)}"
+    bot_external_id = ExternalId(f"hook:{secrets.token_hex(8)}")
     if not isinstance(actor, UserActor):
-        return users.upsert(change, bot_id, "bot", name=name)
+        return users.upsert(change, bot_external_id, "bot", name=name)
     if len(queries.made_by(change.connection, actor.tenant_id, actor.payer)) >= MAX_HOOKS_PER_USER:
         raise InvalidPayload(
             f"A user may have {MAX_HOOKS_PER_USER} hooks. Delete one first, or use the API key."
         )
     if spare := queries.spare_bot(change.connection, actor.tenant_id, actor.payer):
-        bot_id = spare
+        bot_external_id = spare
     elif queries.count_bots(change.connection, actor.tenant_id, actor.payer) >= MAX_BOTS_PER_USER:
         raise InvalidPayload(
             f"A user may make {MAX_BOTS_PER_USER} hooks, counting deleted ones whose messages "
             "remain. Use the API key."
         )
-    return users.upsert(change, bot_id, "bot", name=name, creator_id=actor.payer)
+    return users.upsert(change, bot_external_id, "bot", name=name, creator_id=actor.payer)
 
 
-def end_hooks_of(change: Change, creator_id: str, group_id: str | None = None) -> None:
+def end_hooks_of(change: Change, creator_id: UserId, group_id: str | None = None) -> None:
     """Those that a user made in one group, or everywhere."""
     for hook in queries.made_by(change.connection, change.tenant_id, creator_id):
         if group_id in (None, hook.conversation_id):
-            end_hook(change, hook.conversation_id, hook.id, hook.bot_id)
+            end_hook(change, hook.conversation_id, hook.id, hook.bot_external_id)
 
 
-def end_hook(change: Change, group_id: str, hook_id: str, bot_id: str) -> None:
+def end_hook(change: Change, group_id: str, hook_id: str, bot_external_id: ExternalId) -> None:
     """The bot stays a user, so that its messages keep their sender's name."""
     credentials.revoke(change, hook_id)
-    if bot := find_member(change.connection, change.tenant_id, group_id, bot_id):
-        departures.put_out(change, group_id, bot)
+    if bot := find_member(change.connection, change.tenant_id, group_id, bot_external_id):
+        departures.remove_from_group(change, group_id, bot)
 
 
 def end_hooks_of_operator(operator_id: str) -> None:
     with database.connect() as connection:
-        creators = queries.creators_named(connection, OPERATOR_PREFIX + operator_id)
+        creators = queries.creators_named(connection, operator_external_id(operator_id))
     for creator in creators:
         with changing(creator.tenant_id) as change:
             end_hooks_of(change, creator.id)

@@ -30,7 +30,9 @@ def create(conversation: str, name: str, slug: str) -> None:
     """Create a hook that posts as NAME, and print its secret URL, at RELAY_PUBLIC_URL."""
     ref, wanted = parse_conversation_ref(conversation), shaped(NewHook, name=name)
     with as_backend(slug) as backend:
-        print_json(actions.create(backend, ref, wanted, key=None, origin=origin()).value)
+        print_json(
+            actions.create(backend, ref, wanted, idempotency_key=None, origin=origin()).value
+        )
 
 
 @hook.command("list")

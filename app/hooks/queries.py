@@ -7,7 +7,7 @@ from sqlalchemy.orm import aliased
 from ..chat.conversations import queries as conversations
 from ..core.actors import TenantActor, UserActor
 from ..core.errors import Forbidden, NotFound
-from ..core.names import ConversationRef, as_uuid, quoted
+from ..core.names import ConversationRef, ExternalId, UserId, as_uuid, quoted
 from ..core.shapes import ListQuery
 from ..identity.credentials.shapes import CredentialKind
 from ..identity.keys import queries as keys
@@ -67,15 +67,15 @@ def count_in(connection: Connection, tenant_id: str, conversation_id: str) -> in
 
 
 def made_by(
-    connection: Connection, tenant_id: str, creator_id: str
+    connection: Connection, tenant_id: str, creator_id: UserId
 ) -> Sequence[Row[*tuple[Any, ...]]]:
-    """Each hook's `id`, `conversation_id` and `bot_id`."""
+    """Each hook's `id`, `conversation_id` and `bot_external_id`."""
     # The OFFSET keeps it a probe for each bot, where a join might read all the tenant's hooks.
     held = (
         select(CredentialRow).filter_by(tenant_id=tenant_id, user_id=UserRow.id).offset(0).lateral()
     )
     statement = (
-        select(held.c.id, held.c.conversation_id, UserRow.external_id.label("bot_id"))
+        select(held.c.id, held.c.conversation_id, UserRow.external_id.label("bot_external_id"))
         .join_from(UserRow, held, held.c.kind == CredentialKind.HOOK)
         .where(_is_bot_of(tenant_id, creator_id))
     )
@@ -83,7 +83,7 @@ def made_by(
 
 
 def creators_named(
-    connection: Connection, operator_user_id: str
+    connection: Connection, external_id: ExternalId
 ) -> Sequence[Row[*tuple[Any, ...]]]:
     """An operator's `tenant_id` and `id` in each tenant where they have made a hook."""
     bot = aliased(UserRow)
@@ -91,18 +91,18 @@ def creators_named(
     statement = (
         select(UserRow.tenant_id, UserRow.id)
         .join(TenantRow, TenantRow.id == UserRow.tenant_id)
-        .where(UserRow.kind == "operator", UserRow.external_id == operator_user_id)
+        .where(UserRow.kind == "operator", UserRow.external_id == external_id)
         .where(TenantRow.deleted_at.is_(None), has_bot.exists())
     )
     return connection.execute(statement).all()
 
 
-def count_bots(connection: Connection, tenant_id: str, creator_id: str) -> int:
+def count_bots(connection: Connection, tenant_id: str, creator_id: UserId) -> int:
     statement = select(func.count()).where(_is_bot_of(tenant_id, creator_id))
     return connection.execute(statement).scalar_one()
 
 
-def spare_bot(connection: Connection, tenant_id: str, creator_id: str) -> str | None:
+def spare_bot(connection: Connection, tenant_id: str, creator_id: UserId) -> ExternalId | None:
     """One of a user's bots that has no hook, no conversation and no message."""
     statement = select(UserRow.external_id).where(
         _is_bot_of(tenant_id, creator_id), ~UserRow.disabled
@@ -117,7 +117,7 @@ def spare_bot(connection: Connection, tenant_id: str, creator_id: str) -> str | 
     return connection.scalar(statement.where(~archived.exists()).limit(1))
 
 
-def _is_bot_of(tenant_id: str, creator_id: str) -> ColumnElement[bool]:
+def _is_bot_of(tenant_id: str, creator_id: UserId) -> ColumnElement[bool]:
     return and_(UserRow.tenant_id == tenant_id, UserRow.creator_id == creator_id)
 
 

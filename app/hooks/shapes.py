@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from ..core.names import Label
+from ..core.names import ExternalId, Label
 from ..core.shapes import Reply, Request
 from ..identity.keys.shapes import LastUse
 
@@ -23,9 +23,9 @@ class NewHook(Request):
 class Hook(Reply):
     id: str
     name: str
-    user_id: Annotated[str, Meta(description="The bot that it posts as.")]
+    user_id: Annotated[ExternalId, Meta(description="The bot that it posts as.")]
     creator_id: Annotated[
-        str | None, Meta(description="The user who made it. Null if the backend did.")
+        ExternalId | None, Meta(description="The user who made it. Null if the backend did.")
     ]
     created_at: datetime
     last_used_at: LastUse

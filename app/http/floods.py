@@ -26,8 +26,8 @@ def pace(refusal: Refusal) -> None:
     if refusal.status != HTTPStatus.TOO_MANY_REQUESTS:
         return
     caller, now = on_behalf_of.get(), time.monotonic()
-    key = (caller.tenant_id, caller.id)
-    due_at = max(_due_at.get(key, 0), now - _BURST_SECONDS) + _BETWEEN_REFUSALS_SECONDS
-    _due_at[key] = due_at = min(due_at, now + _LONGEST_PAUSE_SECONDS)
+    user = (caller.tenant_id, caller.id)
+    due_at = max(_due_at.get(user, 0), now - _BURST_SECONDS) + _BETWEEN_REFUSALS_SECONDS
+    _due_at[user] = due_at = min(due_at, now + _LONGEST_PAUSE_SECONDS)
     if due_at > now:
         gevent.sleep(due_at - now)

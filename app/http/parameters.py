@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, unquote_to_bytes
 import msgspec
 from flask import Request
 
-from ..chat.messages.shapes import check_key
+from ..chat.messages.shapes import check_idempotency_key
 from ..core.errors import InvalidPayload
 from ..core.names import quoted
 
@@ -39,7 +39,7 @@ def idempotency_key(request: Request) -> str | None:
         return None
     if is_quoted := _QUOTED_STRING.fullmatch(key):
         key = re.sub(r"\\(.)", r"\1", is_quoted[1])
-    return check_key(key)
+    return check_idempotency_key(key)
 
 
 def check_query_names(request: Request, known: Collection[str]) -> None:

@@ -56,17 +56,17 @@ class RateLimits:
 
     def start(self) -> None:
         self._rate = parse_rate(settings().rate_limit)
-        repeat(self._share, every=0.25)
+        repeat(self._add_up_in_redis, every=0.25)
         repeat(self._drop_ended, every=30)
 
     def charge(self, actor: Actor, *, requests: int = 1, is_feed: bool = False) -> None:
         """A request that costs as much as many ordinary ones is charged as that many."""
-        key = payer(actor)
+        counter = payer(actor)
         if is_feed:
-            self._count(f"feeds:{key}", _FEEDS, "One user's feeds", requests)
+            self._count(f"feeds:{counter}", _FEEDS, "One user's feeds", requests)
             return
         multiple = _BACKEND if isinstance(actor, BackendActor | AdminActor) else 1
-        self._count(key, multiple, "One caller", requests)
+        self._count(counter, multiple, "One caller", requests)
         if isinstance(actor, UserActor):
             self._count(
                 f"tenant:{actor.tenant_id}", _TENANT, "One tenant's users together", requests
@@ -91,12 +91,12 @@ class RateLimits:
             )
         window.used += 1
 
-    def _count(self, key: str, multiple: int, who: str, requests: int) -> None:
+    def _count(self, counter: str, multiple: int, who: str, requests: int) -> None:
         now = time.monotonic()
-        window = self._windows.get(key)
+        window = self._windows.get(counter)
         if window is None or window.ends_at <= now:
             limit = self._rate.requests * multiple
-            window = self._windows[key] = _Window(now + self._rate.seconds, limit)
+            window = self._windows[counter] = _Window(now + self._rate.seconds, limit)
         if window.used >= window.limit:
             seconds = math.ceil(window.ends_at - now)
             raise RateLimited(
@@ -107,11 +107,11 @@ class RateLimits:
         window.used += requests
         window.unshared += requests
         if window.used >= window.limit * _SHARED_FROM:
-            self._busy[key] = window
+            self._busy[counter] = window
 
-    def _share(self) -> None:
+    def _add_up_in_redis(self) -> None:
         now = time.monotonic()
-        busy = {key: window for key, window in self._busy.items() if window.ends_at > now}
+        busy = {counter: window for counter, window in self._busy.items() if window.ends_at > now}
         self._busy = {}
         if not busy:
             return
@@ -122,7 +122,7 @@ class RateLimits:
             for argument in (window.unshared, math.ceil((window.ends_at - now) * 1000))
         ]
         with broker.commands() as client:
-            totals = _ADD_UP([f"chat:rate:{key}" for key in busy], arguments, client)
+            totals = _ADD_UP([f"chat:rate:{counter}" for counter in busy], arguments, client)
         for window, count, (total, ms_left) in zip(busy.values(), counts, totals, strict=True):
             window.unshared -= count
             window.used = max(window.used, total + window.unshared)
@@ -131,7 +131,7 @@ class RateLimits:
 
     def _drop_ended(self) -> None:
         now = time.monotonic()
-        self._windows = {key: w for key, w in self._windows.items() if w.ends_at > now}
+        self._windows = {counter: w for counter, w in self._windows.items() if w.ends_at > now}
 
 
 rate_limits = RateLimits()

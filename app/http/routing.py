@@ -2,11 +2,11 @@
 
 A view may have these parameters, besides those in its path:
 
-    actor   the kinds of caller that it allows; without it, the route is public
-    body    a JSON body
-    draft   a message to send, in any of its forms
-    query   the query string
-    key     the Idempotency-Key header
+    actor            the kinds of caller that it allows; without it, the route is public
+    body             a JSON body
+    draft            a message to send, in any of its forms
+    query            the query string
+    idempotency_key  the Idempotency-Key header
 
 Any other query name or body field is refused, also by a view that has no `query` or `body`.
 
@@ -26,7 +26,7 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 import msgspec
 from flask import Blueprint, Request, Response, request
 
-from ..core.names import check_user_id, parse_conversation_ref
+from ..core.names import check_external_id, parse_conversation_ref
 from ..core.shapes import Created, Nothing, Query
 from . import authentication, bodies, drafts, parameters
 
@@ -34,8 +34,10 @@ View = TypeVar("View", bound=Callable[..., Any])
 
 _PATH_PARSERS: dict[str, Callable[[str], Any]] = {
     "conversation": parse_conversation_ref,
-    "user_id": check_user_id,
+    "user_id": check_external_id,
 }
+# A path keeps the API's name, which OpenAPI and the request log show. The view gets the code's.
+_VIEW_PARAMETERS = {"user_id": "external_id"}
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,7 @@ class Routes:
 def _dispatcher(operation: Operation) -> Callable[..., Response]:
     hints, view = operation.hints, operation.view
     readers: dict[str, Callable[[Request], Any]] = {
-        "key": parameters.idempotency_key,
+        "idempotency_key": parameters.idempotency_key,
         "query": lambda current: parameters.query(current, hints["query"]),
         "body": lambda current: bodies.decode_json(bodies.read(current), hints["body"]),
         "draft": drafts.read,
@@ -133,7 +135,7 @@ def _dispatcher(operation: Operation) -> Callable[..., Response]:
                 authentication.confirm(current)
         parameters.check_path(current)
         for name, value in path.items():
-            arguments[name] = _PATH_PARSERS.get(name, str)(value)
+            arguments[_VIEW_PARAMETERS.get(name, name)] = _PATH_PARSERS.get(name, str)(value)
         return _respond(view(**arguments))
 
     return dispatch

@@ -8,19 +8,20 @@ from typing import Any
 
 from sqlalchemy import Row, func, update
 
+from ..core.names import UserId
 from ..core.signals import Signal
 from ..log.changes import Change
 from ..models.tenants import TenantRow
 from ..models.users import UserRow
 
-# With their id, in the change that disables, enables or erases a user.
-access_ended: Signal[[Change, str]] = Signal()
+# In the change that disables, enables or erases a user.
+access_ended: Signal[[Change, UserId]] = Signal()
 
 
-def switch_user(change: Change, id_: str, *, disabled: bool) -> Row[Any]:
-    statement = update(UserRow).filter_by(tenant_id=change.tenant_id, id=id_).returning(UserRow)
+def switch_user(change: Change, user_id: UserId, *, disabled: bool) -> Row[Any]:
+    statement = update(UserRow).filter_by(tenant_id=change.tenant_id, id=user_id).returning(UserRow)
     user = change.connection.execute(statement.values(_switched(UserRow, disabled=disabled))).one()
-    access_ended.send(change, id_)
+    access_ended.send(change, user_id)
     return user
 
 

@@ -48,24 +48,24 @@ def store_at(url: str) -> "Store":
 
 def read_from(location: str) -> IO[bytes]:
     """Opens any `s3://` URL or local path, seekably. Raises FileNotFoundError."""
-    store, key = _split(location)
+    store, storage_key = _split(location)
     if not location.startswith("s3://"):
         _path(location).stat()  # to a store, a missing folder is an outage
-    return store.open(key)
+    return store.open(storage_key)
 
 
 def write_to(location: str) -> AbstractContextManager[IO[bytes]]:
     """Writes any `s3://` URL or local path, as `Store.writing` does."""
-    store, key = _split(location)
-    return store.writing(key)
+    store, storage_key = _split(location)
+    return store.writing(storage_key)
 
 
 def _split(location: str) -> tuple["Store", str]:
     if location.startswith("s3://"):
-        bucket, _, key = location.removeprefix("s3://").partition("/")
-        if not key or key.endswith("/"):
+        bucket, _, storage_key = location.removeprefix("s3://").partition("/")
+        if not storage_key or storage_key.endswith("/"):
             raise SetupError(f"{location} names no file. Use s3://BUCKET/NAME.")
-        return store_at(f"s3://{bucket}"), key
+        return store_at(f"s3://{bucket}"), storage_key
     path = _path(location)
     if path.exists() and not path.is_file():
         raise SetupError(f"{location} is not a regular file. Name one, such as acme.zip.")

@@ -63,7 +63,7 @@ def taking(tenant_id: str) -> Iterator[None]:
         turn.end()
 
 
-def pass_on(*, rest: float = 0) -> None:
+def end_turn(*, rest: float = 0) -> None:
     """Call it between batches, with no connection held. In a command it does nothing.
 
     It waits at least `rest` seconds for its next turn.
@@ -77,7 +77,7 @@ def pass_on(*, rest: float = 0) -> None:
 
 def finish(batches: Iterator[None]) -> None:
     for _ in batches:
-        pass_on()
+        end_turn()
 
 
 def despite_failures(
@@ -94,7 +94,7 @@ def despite_failures(
         except Exception as failure:  # noqa: BLE001
             check()
             first_failure = first_failure or failure
-        pass_on()
+        end_turn()
     if first_failure:
         raise first_failure
 
@@ -102,7 +102,7 @@ def despite_failures(
 _BATCHES_IN_A_REQUEST = 20
 
 
-def briefly(batches: Iterator[None]) -> None:
+def run_briefly(batches: Iterator[None]) -> None:
     """For a request whose deletion has committed, and so must not be refused any more."""
     with suppress(Refusal):
         for _ in islice(batches, _BATCHES_IN_A_REQUEST):

@@ -47,9 +47,9 @@ def delete_files(tenant_id: str) -> Iterator[None]:
             marked = connection.scalars(mark.returning(AttachmentRow.id)).all()
         if not marked:
             break
-        ids = {attachments.key(tenant_id, id_): id_ for id_ in marked}
+        ids = {attachments.storage_key(tenant_id, id_): id_ for id_ in marked}
         causes = storage().delete_each(list(ids))
-        stuck = [ids.pop(key) for key in causes]
+        stuck = [ids.pop(storage_key) for storage_key in causes]
         with database.connect() as connection:
             connection.execute(delete(AttachmentRow).where(_unlocked(tenant_id, ids.values())))
             if stuck:

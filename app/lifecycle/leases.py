@@ -28,7 +28,7 @@ class CalledOff(Unavailable):
     """The work is no longer wanted."""
 
 
-class Lease:
+class TenantLease:
     def __init__(self, tenant_id: str) -> None:
         self.tenant_id = tenant_id
         self._mine = {"tenant_id": tenant_id, "holder": str(uuid.uuid4())}
@@ -90,15 +90,15 @@ class Lease:
                 connection.execute(renewal)
 
 
-def give_way(other: str) -> None:
+def refuse_as_busy(other: str) -> None:
     raise Unavailable(f"The tenant's {other} is running. Try again when it has ended.")
 
 
 @contextmanager
 def holding(
-    tenant_id: str, purpose: str, waiting_for: Callable[[str], None] = give_way
-) -> Iterator[Lease]:
-    lease = Lease(tenant_id)
+    tenant_id: str, purpose: str, waiting_for: Callable[[str], None] = refuse_as_busy
+) -> Iterator[TenantLease]:
+    lease = TenantLease(tenant_id)
     while True:
         with changing(tenant_id) as change:
             other = lease.take(change.connection, purpose)
@@ -109,7 +109,7 @@ def holding(
         yield lease
 
 
-def wait_until_free(tenant_id: str, waiting_for: Callable[[str], None] = give_way) -> None:
+def wait_until_free(tenant_id: str, waiting_for: Callable[[str], None] = refuse_as_busy) -> None:
     while True:
         with database.connect() as connection:
             other = held_for(connection, tenant_id)

@@ -33,7 +33,7 @@ from .records import actions as records
 
 BATCH_SIZE = 1000
 _ATTACHMENTS_FOUND_AT_ONCE = 20_000
-_KEYS_OF_A_USER = ("chat:rate:", "chat:rate:feeds:", "presence:erased:")
+_REDIS_KEYS_OF_A_USER = ("chat:rate:", "chat:rate:feeds:", "presence:erased:")
 _TABLES_OF_FILES = (AttachmentRow.__tablename__, SegmentRow.__tablename__)
 
 _MESSAGES = text("""
@@ -90,7 +90,7 @@ def tenant(tenant_id: str) -> Iterator[None]:
         if connection.scalar(select(TenantRow.id).filter_by(id=tenant_id, deleted_at=None)):
             return  # it was an import, which has finished
     with suppress(Unavailable):  # these expire by themselves
-        yield from _passing_keys(tenant_id)
+        yield from _redis_keys(tenant_id)
     # The text goes first, so that failing storage cannot keep it.
     for table in reversed(all_tables().sorted_tables):
         if "tenant_id" in table.columns and table.name not in _TABLES_OF_FILES:
@@ -103,7 +103,7 @@ def tenant(tenant_id: str) -> Iterator[None]:
         connection.execute(delete(TenantRow).where(TenantRow.id == tenant_id))
 
 
-def holdings(tenant_id: str) -> dict[str, int]:
+def count_rows(tenant_id: str) -> dict[str, int]:
     """The rows that purging the tenant would delete, by table."""
     with database.connect(deadline=None) as connection:
         return {
@@ -143,16 +143,18 @@ def _blank_events(tenant_id: str, conversation_id: str) -> Iterator[None]:
         yield
 
 
-def _passing_keys(tenant_id: str) -> Iterator[None]:
+def _redis_keys(tenant_id: str) -> Iterator[None]:
     """What Redis holds for a short while, under the ids of the tenant and its users."""
     users = select(UserRow.id).filter_by(tenant_id=tenant_id).order_by(UserRow.id).limit(BATCH_SIZE)
-    keys = [f"chat:rate:backend:{tenant_id}", f"chat:rate:tenant:{tenant_id}"]
+    redis_keys = [f"chat:rate:backend:{tenant_id}", f"chat:rate:tenant:{tenant_id}"]
     after = LOWEST_ID
     while True:
         with database.connect() as connection:
             ids = connection.scalars(users.where(UserRow.id > after)).all()
         with broker.commands() as client:
-            client.delete(*keys, *(prefix + id_ for id_ in ids for prefix in _KEYS_OF_A_USER))
+            client.delete(
+                *redis_keys, *(prefix + id_ for id_ in ids for prefix in _REDIS_KEYS_OF_A_USER)
+            )
         if len(ids) < BATCH_SIZE:
             return
         after = ids[-1]

@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
-from ..core.names import HIGHEST_ID
+from ..core.names import HIGHEST_ID, UserId
 from ..log.events import EVERYONE, Event
 from .feed import Feed
 from .parcels import Parcel
@@ -16,8 +16,8 @@ class Reader:
 
     __slots__ = ("feeds", "id", "joined", "last_active")
 
-    def __init__(self, id_: str, joined: dict[str, str]) -> None:
-        self.id = id_
+    def __init__(self, user_id: UserId, joined: dict[str, str]) -> None:
+        self.id = user_id
         self.joined = joined  # conversation id: the event with which they joined it
         # A tuple, since a feed may close while the hub is going through them.
         self.feeds: tuple[Feed, ...] = ()
@@ -35,7 +35,7 @@ class Reader:
 
 class Audience:
     def __init__(self) -> None:
-        self.readers: dict[str, Reader] = {}
+        self.readers: dict[UserId, Reader] = {}
         self._members: dict[str, set[Reader]] = {}
         self._broadcasts: dict[str, Broadcast] = {}  # by conversation, made when first needed
 
@@ -50,15 +50,15 @@ class Audience:
         for conversation_id in reader.joined.keys() & self._broadcasts.keys():
             del self._broadcasts[conversation_id]
 
-    def admit(self, id_: str, memberships: dict[str, str], since: Sequence[Event]) -> None:
+    def admit(self, user_id: UserId, memberships: dict[str, str], since: Sequence[Event]) -> None:
         """Adds a reader from a snapshot of their memberships and the events that followed it."""
-        reader = self.readers[id_] = Reader(id_, {})
+        reader = self.readers[user_id] = Reader(user_id, {})
         for conversation_id, joined_at in memberships.items():
             self._join(reader, conversation_id, joined_at)
         for event in since:
-            if id_ in event.joins:
+            if user_id in event.joins:
                 self._join(reader, event.conversation_id, event.id)
-            if id_ in event.leaves:
+            if user_id in event.leaves:
                 self._leave(reader, event.conversation_id)
 
     def dismiss_idle(self, seconds: float) -> None:
@@ -99,7 +99,7 @@ class Audience:
         recipients = set(self.members_of(event.conversation_id) if event.to_members else ())
         if event.to_user == EVERYONE:
             recipients.update(self._among(event.among))
-        elif addressee := self.readers.get(event.to_user or ""):
+        elif event.to_user and (addressee := self.readers.get(event.to_user)):
             recipients.add(addressee)
         for reader in filter(None, map(self.readers.get, event.leaves)):
             self._leave(reader, event.conversation_id)
@@ -108,7 +108,9 @@ class Audience:
     def _among(self, conversation_ids: Sequence[str] | None) -> Collection[Reader]:
         if conversation_ids is None:
             return self.readers.values()
-        return [reader for id_ in conversation_ids for reader in self.members_of(id_)]
+        return [
+            reader for conversation in conversation_ids for reader in self.members_of(conversation)
+        ]
 
     def _join(self, reader: Reader, conversation_id: str | None, event_id: str | None) -> None:
         if conversation_id and event_id:

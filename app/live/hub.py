@@ -57,13 +57,13 @@ class Hub:
             log = self.logs.get(tenant_id)
             if log is None:
                 log = self.logs[tenant_id] = TenantLog(tenant_id, head, presence_ms)
-                self._suspect(log)  # what was published since the snapshot had no log to go to
+                self._mark_behind(log)  # what was published since the snapshot had no log to go to
             if log.ring.head >= head:
                 return log
             if time.monotonic() > deadline:
                 raise Unavailable("This server is behind on events. Try again shortly.")
             if not log.moved.wait(_CROSSING_SECONDS):
-                self._suspect(log)
+                self._mark_behind(log)
 
     def _on_events(self, tenant_id: str, payload: bytes) -> None:
         if log := self.logs.get(tenant_id):
@@ -104,7 +104,7 @@ class Hub:
                 self._behind.add(log)
                 self._has_gaps.set()
 
-    def _suspect(self, log: TenantLog) -> None:
+    def _mark_behind(self, log: TenantLog) -> None:
         log.is_behind = True
         self._behind.add(log)
         self._has_gaps.set()
@@ -122,7 +122,7 @@ class Hub:
         # Whatever is pending was committed before this read, so the read has it too.
         log.forget_pending()
         try:
-            missed = replay.following(log.tenant_id, log.ring.head)
+            missed = replay.next_page(log.tenant_id, log.ring.head)
         except NotFound:
             self._drop(log, "revoked")
         except (InvalidCursor, CursorExpired):  # as after a restored backup
@@ -134,7 +134,7 @@ class Hub:
                 log.offer(missed)
                 log.apply_pending()
             if len(missed.events) == replay.PAGE_SIZE or log.has_gap():
-                self._suspect(log)
+                self._mark_behind(log)
 
     def _compare_heads(self) -> None:
         """Covers a crash between commit and publish, and a Redis that is down or silently dead."""
@@ -142,7 +142,7 @@ class Hub:
             heads = positions.heads(logs)
             for tenant_id, log in logs.items():
                 if heads.get(tenant_id) != log.ring.head:
-                    self._suspect(log)
+                    self._mark_behind(log)
 
     def _tidy(self) -> None:
         for log in list(self.logs.values()):

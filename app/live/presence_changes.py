@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import chain
 
 from ..core.errors import NotFound, Unavailable
-from ..core.names import OPERATOR_PREFIX
+from ..core.names import OPERATOR_PREFIX, UserId
 from ..infra.loops import repeat
 from ..log.events import passing
 from .audience import Reader
@@ -16,15 +16,15 @@ from .parcels import Parcel
 from .presence import queries as presence
 from .presence import store as presence_store
 from .presence.shapes import PresenceChanged
-from .presence.store import Change
+from .presence.store import PresenceChange
 from .tenant_log import TenantLog
 
 
 def start() -> None:
-    repeat(_spread, every=1)
+    repeat(_deliver_changes, every=1)
 
 
-def catch_up(log: TenantLog, reader_id: str, feed: Feed) -> bool:
+def catch_up(log: TenantLog, reader_id: UserId, feed: Feed) -> bool:
     """Gives a poll the changes that fell between it and the one before. False if it cannot."""
     with suppress(Unavailable):  # messages must flow without Redis
         while feed.presence_ms and feed.presence_ms < log.presence_ms:
@@ -32,7 +32,7 @@ def catch_up(log: TenantLog, reader_id: str, feed: Feed) -> bool:
             if changes := found.get(log.tenant_id):
                 privacy = _privacy(log, changes)
                 reader = log.audience.readers.get(reader_id)
-                for _, parcel in _share(changes, privacy, [reader] if reader else []):
+                for _, parcel in _frames_by_reader(changes, privacy, [reader] if reader else []):
                     feed.deliver(parcel)
             if next_place <= feed.presence_ms:  # Redis's clock went back
                 break
@@ -41,7 +41,7 @@ def catch_up(log: TenantLog, reader_id: str, feed: Feed) -> bool:
     return False
 
 
-def _spread() -> None:
+def _deliver_changes() -> None:
     logs = dict(hub.logs)
     if not logs:
         return
@@ -53,45 +53,48 @@ def _spread() -> None:
         with suppress(NotFound):  # the tenant has just been deleted
             privacy = _privacy(log, changes)
             log.presence_ms = next_place
-            for reader, parcel in _share(changes, privacy, list(log.audience.readers.values())):
+            for reader, parcel in _frames_by_reader(
+                changes, privacy, list(log.audience.readers.values())
+            ):
                 for feed in reader.feeds:
                     if (feed.presence_ms or 0) < next_place:
                         feed.deliver(parcel)
 
 
-def _privacy(log: TenantLog, changes: list[Change]) -> presence.Privacy:
-    operators = [change.id for change in changes if _is_operator(change)]
-    return presence.privacy(log.tenant_id, [change.id for change in changes], operators)
+def _privacy(log: TenantLog, changes: list[PresenceChange]) -> presence.Privacy:
+    operators = [change.user_id for change in changes if _is_operator(change)]
+    return presence.privacy(log.tenant_id, [change.user_id for change in changes], operators)
 
 
-def _share(
-    changes: list[Change], privacy: presence.Privacy, readers: Iterable[Reader]
+def _frames_by_reader(
+    changes: list[PresenceChange], privacy: presence.Privacy, readers: Iterable[Reader]
 ) -> Iterator[tuple[Reader, Parcel]]:
     """Each reader's frame. Readers who may see the same changes get the same bytes."""
     public = [] if privacy.is_closed else [change for change in changes if not _is_operator(change)]
-    private: dict[str, list[Change]] = defaultdict(list)  # by the conversation that reveals them
+    # By the conversation that reveals them.
+    private: dict[str, list[PresenceChange]] = defaultdict(list)
     for change in changes:
-        for conversation_id in privacy.conversations_of.get(change.id, ()):
+        for conversation_id in privacy.conversations_of.get(change.user_id, ()):
             private[conversation_id].append(change)
 
-    frames: dict[frozenset[str], tuple[list[Change], Parcel]] = {}
+    frames: dict[frozenset[str], tuple[list[PresenceChange], Parcel]] = {}
     for reader in readers:
         shared = frozenset(reader.joined.keys() & private.keys())
         if shared not in frames:
             seen = list(dict.fromkeys(chain(public, *(private[id_] for id_ in shared))))
             frames[shared] = seen, _frame(seen)
         seen, parcel = frames[shared]
-        if len(seen) > 1 or (seen and seen[0].id != reader.id):  # their own arrival is no news
+        if len(seen) > 1 or (seen and seen[0].user_id != reader.id):  # their own arrival is no news
             yield reader, parcel
 
 
-def _frame(changes: list[Change]) -> Parcel:
+def _frame(changes: list[PresenceChange]) -> Parcel:
     changed = PresenceChanged(
-        online=[change.user_id for change in changes if change.is_online],
-        offline=[change.user_id for change in changes if not change.is_online],
+        online=[change.external_id for change in changes if change.is_online],
+        offline=[change.external_id for change in changes if not change.is_online],
     )
     return Parcel([passing("presence:changed", changed)])
 
 
-def _is_operator(change: Change) -> bool:
-    return change.user_id.startswith(OPERATOR_PREFIX)
+def _is_operator(change: PresenceChange) -> bool:
+    return change.external_id.startswith(OPERATOR_PREFIX)

@@ -104,7 +104,7 @@ def replay(actor: UserActor, after: str | None) -> ReplayPage:
     return ReplayPage([shape(row) for row in rows], newest if is_last else rows[-1].id, memberships)
 
 
-def following(tenant_id: str, after: str) -> Appended:
+def next_page(tenant_id: str, after: str) -> Appended:
     """The next page of the whole log."""
     with database.snapshot("hub") as connection:
         check_cursor(connection, tenant_id, after)

@@ -20,7 +20,7 @@ from .operator_feed import OperatorFeed
 from .parcels import NDJSON, SSE
 from .poll import poll
 from .shapes import MAX_POLL_SECONDS, EventPage, FeedQuery, PollQuery
-from .stream import Stream, farewell
+from .stream import Stream, closing_frames
 from .user_feed import UserFeed
 
 routes = Routes("events")
@@ -92,5 +92,5 @@ def _come_back_later(refusal: Unavailable | RateLimited) -> Response:
     """Any status but 200 stops an EventSource for good, so it is told in a way that it obeys."""
     if request.endpoint != "events.stream_events" or "ticket" not in request.args:
         return problems.refused(refusal)
-    body = farewell(SSE, refusal.code, 1000 * (refusal.retry_after or 1))
+    body = closing_frames(SSE, refusal.code, 1000 * (refusal.retry_after or 1))
     return Response(body, headers=FEED_HEADERS, mimetype=SSE_TYPE)

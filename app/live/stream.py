@@ -59,7 +59,9 @@ class Stream:
             if wire.backlog:
                 wire.flush()
             elif feed.close_reason:
-                client.socket.sendall(wire.framing.wrap(farewell(self._plain, feed.close_reason)))
+                client.socket.sendall(
+                    wire.framing.wrap(closing_frames(self._plain, feed.close_reason))
+                )
                 return
             elif not feed.is_live:
                 self._replay()
@@ -81,5 +83,5 @@ def retry_hint(framing: Framing, at_least_ms: int = 0) -> bytes:
     return b"retry: %d\n" % (at_least_ms + random.randint(250, 2500)) if framing == SSE else b""  # noqa: S311
 
 
-def farewell(framing: Framing, reason: str, at_least_ms: int = 0) -> bytes:
+def closing_frames(framing: Framing, reason: str, at_least_ms: int = 0) -> bytes:
     return retry_hint(framing, at_least_ms) + framing.frame(passing("close", {"reason": reason}))

@@ -10,7 +10,7 @@ from uuid6 import uuid7
 
 from ..core.actors import TenantActor, UserActor
 from ..core.errors import AccessEnded, TenantGone
-from ..core.names import HIGHEST_ID
+from ..core.names import HIGHEST_ID, UserId
 from ..infra.broker import broker
 from ..infra.callers import on_behalf_of
 from ..infra.postgres.database import database, transaction
@@ -64,9 +64,9 @@ class Change:
         conversation_id: str | None = None,
         *,
         to_members: bool = True,
-        to_user: str | None = None,
-        joins: Sequence[str] = (),
-        leaves: Sequence[str] = (),
+        to_user: UserId | None = None,
+        joins: Sequence[UserId] = (),
+        leaves: Sequence[UserId] = (),
         among: Sequence[str] | None = None,
         message_id: str | None = None,
     ) -> None:
@@ -93,7 +93,7 @@ class Change:
         self.events.append(event)
 
     def tell_leavers(
-        self, type_: str, data: object, conversation_id: str, leavers: Sequence[str]
+        self, type_: str, data: object, conversation_id: str, leavers: Sequence[UserId]
     ) -> None:
         """Addresses an event to each user, so that replay finds it once they are not members."""
         encoded = encode(data)

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Raw
 
 from ..core.errors import InvalidPayload
-from ..core.names import HIGHEST_ID, quoted
+from ..core.names import HIGHEST_ID, UserId, quoted
 
 DURABLE_TYPES = (
     "message:new",
@@ -27,7 +27,7 @@ PASSING_TYPES = ("presence:changed", "typing", "inbox:changed")
 RETRACTING_TYPES = frozenset({"message:updated", "message:deleted", "user:deleted"})
 
 # As an event's `to_user`.
-EVERYONE = HIGHEST_ID
+EVERYONE = UserId(HIGHEST_ID)
 
 
 class Event(msgspec.Struct, array_like=True, gc=False):
@@ -38,9 +38,9 @@ class Event(msgspec.Struct, array_like=True, gc=False):
     data: Raw  # empty once its subject is deleted: it keeps its place, and reaches nobody
     conversation_id: str | None = None
     to_members: bool = False
-    to_user: str | None = None
-    joins: Sequence[str] = ()  # users who become members with this event
-    leaves: Sequence[str] = ()  # users for whom it is the conversation's last
+    to_user: UserId | None = None
+    joins: Sequence[UserId] = ()  # users who become members with this event
+    leaves: Sequence[UserId] = ()  # users for whom it is the conversation's last
     among: Sequence[str] | None = None  # narrows EVERYONE to these conversations' members
 
 

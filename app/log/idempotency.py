@@ -20,14 +20,17 @@ class Attempt(NamedTuple):
     """One try at a request. Use it under the lock, so that a racing retry waits for the first."""
 
     actor: Actor
-    key: str | None
+    idempotency_key: str | None
     request: object  # the operation and all of its arguments
 
     def earlier_result(self, connection: Connection) -> str | None:
         """The id of what an earlier try created."""
-        if self.key is None:
+        if self.idempotency_key is None:
             return None
-        is_mine = [IdempotencyRow.caller == self._caller(), IdempotencyRow.key == self.key]
+        is_mine = [
+            IdempotencyRow.caller == self._caller(),
+            IdempotencyRow.key == self.idempotency_key,
+        ]
         if isinstance(self.actor, TenantActor):
             is_mine.append(IdempotencyRow.tenant_id == self.actor.tenant_id)
         connection.execute(delete(IdempotencyRow).where(*is_mine, IS_EXPIRED))
@@ -36,18 +39,18 @@ class Attempt(NamedTuple):
             return None
         if earlier.request_hash != self._hash():
             raise IdempotencyConflict(
-                f"The key {quoted(self.key)} was used for a different request. "
+                f"The key {quoted(self.idempotency_key)} was used for a different request. "
                 "Use a new key for each."
             )
         return str(earlier.resource_id)
 
     def record(self, connection: Connection, tenant_id: str, resource_id: str) -> None:
-        if self.key is not None:
+        if self.idempotency_key is not None:
             connection.execute(
                 insert(IdempotencyRow).values(
                     tenant_id=tenant_id,
                     caller=self._caller(),
-                    key=self.key,
+                    key=self.idempotency_key,
                     request_hash=self._hash(),
                     resource_id=resource_id,
                 )

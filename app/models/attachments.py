@@ -3,7 +3,7 @@ from datetime import datetime
 from sqlalchemy import BigInteger, Index, false, text, true
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import Id, Key, Model, Now, TenantKey, lookup
+from .base import Id, Model, Now, PrimaryId, TenantPrimaryId, UserRef, lookup
 
 
 class AttachmentRow(Model):
@@ -21,10 +21,10 @@ class AttachmentRow(Model):
         Index("attachments_due", "delete_at", postgresql_where=text("delete_at IS NOT NULL")),
     )
 
-    tenant_id: Mapped[TenantKey]
-    id: Mapped[Key]
+    tenant_id: Mapped[TenantPrimaryId]
+    id: Mapped[PrimaryId]
     conversation_id: Mapped[Id]
-    uploader_id: Mapped[Id]
+    uploader_id: Mapped[UserRef]
     message_id: Mapped[Id | None]
     name: Mapped[str]
     size: Mapped[int] = mapped_column(BigInteger)

@@ -7,19 +7,25 @@ from flask_sqlalchemy import SQLAlchemy
 from sqlalchemy import DateTime, ForeignKey, ForeignKeyConstraint, Index, Text, Uuid, func, text
 from sqlalchemy.orm import DeclarativeBase, mapped_column, registry
 
+from ..core.names import ExternalId, UserId
+
 # Ids stay text in Python: UUID objects cost more to build than a send can spare.
 ID = Uuid(as_uuid=False)
 
 Id = Annotated[str, mapped_column(ID)]
-Key = Annotated[str, mapped_column(ID, primary_key=True)]
-TenantKey = Annotated[
+PrimaryId = Annotated[str, mapped_column(ID, primary_key=True)]
+TenantPrimaryId = Annotated[
     str, mapped_column(ID, ForeignKey("tenants.id", ondelete="CASCADE"), primary_key=True)
 ]
+UserRef = Annotated[UserId, mapped_column(ID)]
+UserPrimaryId = Annotated[UserId, mapped_column(ID, primary_key=True)]
 Now = Annotated[datetime, mapped_column(server_default=func.clock_timestamp())]
 
 
 class Base(DeclarativeBase):
-    registry = registry(type_annotation_map={str: Text, datetime: DateTime(timezone=True)})
+    registry = registry(
+        type_annotation_map={str: Text, ExternalId: Text, datetime: DateTime(timezone=True)}
+    )
 
 
 db = SQLAlchemy(model_class=Base)

@@ -3,7 +3,7 @@ from datetime import datetime
 from sqlalchemy import CheckConstraint, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import Id, Key, Model, Now, TenantKey, lookup
+from .base import Model, Now, PrimaryId, TenantPrimaryId, UserRef, lookup
 
 
 class ConversationRow(Model):
@@ -29,15 +29,15 @@ class ConversationRow(Model):
         lookup("conversations_to_purge", "deleted_at"),
     )
 
-    tenant_id: Mapped[TenantKey]
-    id: Mapped[Key]
+    tenant_id: Mapped[TenantPrimaryId]
+    id: Mapped[PrimaryId]
     kind: Mapped[str]
     title: Mapped[str | None]
     # The slug, and the sorted pair of a direct conversation, are cleared on deletion,
     # so that they are free again while the messages are purged.
     slug: Mapped[str | None]
-    low_user_id: Mapped[Id | None]
-    high_user_id: Mapped[Id | None]
+    low_user_id: Mapped[UserRef | None]
+    high_user_id: Mapped[UserRef | None]
     created_at: Mapped[Now]
     deleted_at: Mapped[datetime | None]
     metadata_: Mapped[str | None] = mapped_column("metadata")

@@ -3,7 +3,7 @@ from datetime import datetime
 from sqlalchemy import CheckConstraint, ForeignKey, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import Id, Key, Model, Now, belongs_to, lookup
+from .base import Id, Model, Now, PrimaryId, UserRef, belongs_to, lookup
 
 
 class CredentialRow(Model):
@@ -36,10 +36,10 @@ class CredentialRow(Model):
         ),
     )
 
-    id: Mapped[Key]
+    id: Mapped[PrimaryId]
     tenant_id: Mapped[Id | None] = mapped_column(ForeignKey("tenants.id", ondelete="CASCADE"))
     operator_id: Mapped[str | None] = mapped_column(ForeignKey("operators.id", ondelete="CASCADE"))
-    user_id: Mapped[Id | None]
+    user_id: Mapped[UserRef | None]
     # Where a hook posts.
     conversation_id: Mapped[Id | None]
     kind: Mapped[str]

@@ -1,7 +1,8 @@
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import ID, Id, Key, Model, TenantKey
+from ..core.names import ExternalId
+from .base import ID, Id, Model, TenantPrimaryId, UserPrimaryId
 
 
 class ErasureRow(Model):
@@ -9,10 +10,10 @@ class ErasureRow(Model):
 
     __tablename__ = "erasures"
 
-    tenant_id: Mapped[TenantKey]
-    user_id: Mapped[Key]
+    tenant_id: Mapped[TenantPrimaryId]
+    user_id: Mapped[UserPrimaryId]
     # What the API called them. In events after `event_id`, their `user:deleted`, it is another's.
-    former_id: Mapped[str]
+    former_id: Mapped[ExternalId]
     event_id: Mapped[Id]
     # The log is clean up to here.
     scrubbed_through: Mapped[Id]

@@ -2,7 +2,8 @@ from sqlalchemy import Index, false, text, true
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import ID, Id, Key, Model, Now, TenantKey
+from ..core.names import UserId
+from .base import ID, Id, Model, Now, PrimaryId, TenantPrimaryId, UserRef
 
 
 class EventRow(Model):
@@ -32,12 +33,12 @@ class EventRow(Model):
         ),
     )
 
-    tenant_id: Mapped[TenantKey]
-    id: Mapped[Key]
+    tenant_id: Mapped[TenantPrimaryId]
+    id: Mapped[PrimaryId]
     type: Mapped[str]
     conversation_id: Mapped[Id | None]
     to_members: Mapped[bool] = mapped_column(server_default=false())
-    to_user: Mapped[Id | None]
+    to_user: Mapped[UserRef | None]
     # Narrows an event to EVERYONE to the members of these conversations.
     among: Mapped[list[str] | None] = mapped_column(ARRAY(ID))
     # False for the copies of an event that are addressed to each member.
@@ -45,6 +46,6 @@ class EventRow(Model):
     # An event has either a message, whose text it never copies, or JSON of its own.
     message_id: Mapped[Id | None]
     data: Mapped[str | None]
-    joins: Mapped[list[str] | None] = mapped_column(ARRAY(ID))
-    leaves: Mapped[list[str] | None] = mapped_column(ARRAY(ID))
+    joins: Mapped[list[UserId] | None] = mapped_column(ARRAY(ID))
+    leaves: Mapped[list[UserId] | None] = mapped_column(ARRAY(ID))
     created_at: Mapped[Now]

@@ -1,7 +1,7 @@
 from sqlalchemy import Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import Id, Model, Now, TenantKey
+from .base import Id, Model, Now, TenantPrimaryId
 
 
 class IdempotencyRow(Model):
@@ -15,7 +15,7 @@ class IdempotencyRow(Model):
         ),
     )
 
-    tenant_id: Mapped[TenantKey]
+    tenant_id: Mapped[TenantPrimaryId]
     caller: Mapped[str] = mapped_column(primary_key=True)
     key: Mapped[str] = mapped_column(primary_key=True)
     request_hash: Mapped[bytes]

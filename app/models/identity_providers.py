@@ -1,7 +1,7 @@
 from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import Id, Model, Now, TenantKey
+from .base import Id, Model, Now, TenantPrimaryId
 
 
 class IdentityProviderRow(Model):
@@ -10,7 +10,7 @@ class IdentityProviderRow(Model):
     __tablename__ = "identity_providers"
     __table_args__ = (UniqueConstraint("issuer", "audience"),)
 
-    tenant_id: Mapped[TenantKey]
+    tenant_id: Mapped[TenantPrimaryId]
     # What its users' access rests on. Every change replaces it.
     credential_id: Mapped[Id] = mapped_column(
         ForeignKey("credentials.id", ondelete="CASCADE"), unique=True

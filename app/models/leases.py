@@ -2,7 +2,7 @@ from datetime import datetime
 
 from sqlalchemy.orm import Mapped
 
-from .base import Id, Model, TenantKey
+from .base import Id, Model, TenantPrimaryId
 
 
 class LeaseRow(Model):
@@ -10,7 +10,7 @@ class LeaseRow(Model):
 
     __tablename__ = "leases"
 
-    tenant_id: Mapped[TenantKey]
+    tenant_id: Mapped[TenantPrimaryId]
     holder: Mapped[Id]
     purpose: Mapped[str]
     expires_at: Mapped[datetime]

@@ -1,7 +1,7 @@
 from sqlalchemy import CheckConstraint, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import Id, Key, Model, Now, belongs_to, lookup
+from .base import Id, Model, Now, PrimaryId, UserPrimaryId, belongs_to, lookup
 
 
 class MemberRow(Model):
@@ -20,9 +20,9 @@ class MemberRow(Model):
         ),
     )
 
-    tenant_id: Mapped[Key]
-    conversation_id: Mapped[Key]
-    user_id: Mapped[Key]
+    tenant_id: Mapped[PrimaryId]
+    conversation_id: Mapped[PrimaryId]
+    user_id: Mapped[UserPrimaryId]
     role: Mapped[str] = mapped_column(server_default="member")
     joined_at: Mapped[Now]
     # The member's feed, and their unread count, start here.

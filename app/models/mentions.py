@@ -1,6 +1,6 @@
 from sqlalchemy.orm import Mapped
 
-from .base import Id, Key, Model, belongs_to, lookup
+from .base import Id, Model, PrimaryId, UserPrimaryId, belongs_to, lookup
 
 
 class MentionRow(Model):
@@ -13,7 +13,7 @@ class MentionRow(Model):
         lookup("mentions_by_member", "user_id", "conversation_id", "message_id"),
     )
 
-    tenant_id: Mapped[Key]
-    message_id: Mapped[Key]
-    user_id: Mapped[Key]
+    tenant_id: Mapped[PrimaryId]
+    message_id: Mapped[PrimaryId]
+    user_id: Mapped[UserPrimaryId]
     conversation_id: Mapped[Id]

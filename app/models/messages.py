@@ -4,7 +4,8 @@ from sqlalchemy import CheckConstraint
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import ID, Id, Key, Model, Now, belongs_to, lookup
+from ..core.names import UserId
+from .base import ID, Id, Model, Now, PrimaryId, UserRef, belongs_to, lookup
 
 
 class MessageRow(Model):
@@ -27,11 +28,11 @@ class MessageRow(Model):
         lookup("messages_threads", "reply_to", "id"),
     )
 
-    tenant_id: Mapped[Key]
+    tenant_id: Mapped[PrimaryId]
     # Also the id of its `message:new` event.
-    id: Mapped[Key]
+    id: Mapped[PrimaryId]
     conversation_id: Mapped[Id]
-    sender_id: Mapped[Id]
+    sender_id: Mapped[UserRef]
     client_id: Mapped[str]
     # Of the request that sent it, whatever the edits since. A tombstone has none.
     request_hash: Mapped[bytes | None]
@@ -44,7 +45,7 @@ class MessageRow(Model):
     reply_to: Mapped[Id | None]
     # These three repeat what other rows say, so that showing a message reads only this one.
     reply_count: Mapped[int] = mapped_column(server_default="0")
-    mentions: Mapped[list[str] | None] = mapped_column(ARRAY(ID))
+    mentions: Mapped[list[UserId] | None] = mapped_column(ARRAY(ID))
     reactions: Mapped[dict[str, int] | None] = mapped_column(JSONB)
     metadata_: Mapped[str | None] = mapped_column("metadata")
     # In the order in which it shows them. Null if it has none, which spares a look-up.

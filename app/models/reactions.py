@@ -1,6 +1,6 @@
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import Key, Model, TenantKey, belongs_to, lookup
+from .base import Model, PrimaryId, TenantPrimaryId, UserPrimaryId, belongs_to, lookup
 
 
 class ReactionRow(Model):
@@ -13,9 +13,9 @@ class ReactionRow(Model):
         lookup("reactions_by_user", "user_id", "message_id"),
     )
 
-    tenant_id: Mapped[Key]
-    message_id: Mapped[Key]
-    user_id: Mapped[Key]
+    tenant_id: Mapped[PrimaryId]
+    message_id: Mapped[PrimaryId]
+    user_id: Mapped[UserPrimaryId]
     emoji: Mapped[str] = mapped_column(primary_key=True)
 
 
@@ -24,5 +24,5 @@ class ReactionPurgeRow(Model):
 
     __tablename__ = "reaction_purges"
 
-    tenant_id: Mapped[TenantKey]
-    message_id: Mapped[Key]
+    tenant_id: Mapped[TenantPrimaryId]
+    message_id: Mapped[PrimaryId]

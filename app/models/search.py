@@ -8,7 +8,7 @@ from sqlalchemy import Index, PrimaryKeyConstraint
 from sqlalchemy.dialects.postgresql import TSVECTOR
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import Id, Key, Model
+from .base import Id, Model, PrimaryId
 
 
 class SearchBacklogRow(Model):
@@ -29,7 +29,7 @@ class SearchEntryRow(Model):
         Index("search_by_word", "words", postgresql_using="gin"),
     )
 
-    tenant_id: Mapped[Key]
-    id: Mapped[Key]
+    tenant_id: Mapped[PrimaryId]
+    id: Mapped[PrimaryId]
     conversation_id: Mapped[Id]
     words: Mapped[str] = mapped_column(TSVECTOR)

@@ -4,7 +4,8 @@ from sqlalchemy import CheckConstraint, Index, text
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import ID, Id, Key, Model, Now, TenantKey
+from ..core.names import UserId
+from .base import ID, Id, Model, Now, PrimaryId, TenantPrimaryId
 
 
 class SegmentRow(Model):
@@ -16,8 +17,8 @@ class SegmentRow(Model):
         Index("segments_to_tidy", "tenant_id", postgresql_where=text("state <> 'live'")),
     )
 
-    tenant_id: Mapped[TenantKey]
-    id: Mapped[Key]
+    tenant_id: Mapped[TenantPrimaryId]
+    id: Mapped[PrimaryId]
     # live: the only copy of its messages. stale: that too, but some of it has to go.
     # loose: not yet or no longer part of the archive, so its file may be deleted.
     state: Mapped[str]
@@ -26,7 +27,7 @@ class SegmentRow(Model):
     first_message_id: Mapped[Id]
     # These say which files a deletion has to rewrite. A message is as old as its last change.
     oldest_at: Mapped[datetime]
-    user_ids: Mapped[list[str]] = mapped_column(ARRAY(ID))
+    user_ids: Mapped[list[UserId]] = mapped_column(ARRAY(ID))
     conversation_ids: Mapped[list[str]] = mapped_column(ARRAY(ID))
 
 
@@ -38,8 +39,8 @@ class ArchiveFaultRow(Model):
 
     __tablename__ = "archive_faults"
 
-    tenant_id: Mapped[TenantKey]
-    segment_id: Mapped[Key]
+    tenant_id: Mapped[TenantPrimaryId]
+    segment_id: Mapped[PrimaryId]
     is_missing: Mapped[bool]
     found_at: Mapped[Now]
     checked_at: Mapped[Now]
@@ -50,6 +51,6 @@ class RestoreBacklogRow(Model):
 
     __tablename__ = "restore_backlog"
 
-    tenant_id: Mapped[TenantKey]
+    tenant_id: Mapped[TenantPrimaryId]
     number: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     part: Mapped[str]

@@ -1,7 +1,7 @@
 from sqlalchemy import BigInteger, func
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import Key, Model, TenantKey
+from .base import Model, PrimaryId, TenantPrimaryId
 
 
 class StorageUsageRow(Model):
@@ -12,8 +12,8 @@ class StorageUsageRow(Model):
 
     __tablename__ = "storage_usage"
 
-    tenant_id: Mapped[TenantKey]
+    tenant_id: Mapped[TenantPrimaryId]
     # An uploader, or the tenant itself.
-    holder_id: Mapped[Key]
-    id: Mapped[Key] = mapped_column(server_default=func.gen_random_uuid())
+    holder_id: Mapped[PrimaryId]
+    id: Mapped[PrimaryId] = mapped_column(server_default=func.gen_random_uuid())
     bytes: Mapped[int] = mapped_column(BigInteger)

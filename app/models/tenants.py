@@ -4,7 +4,7 @@ from sqlalchemy import CheckConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from ..core.names import LOWEST_ID
-from .base import Id, Key, Model, Now
+from .base import Id, Model, Now, PrimaryId
 
 
 class TenantRow(Model):
@@ -13,7 +13,7 @@ class TenantRow(Model):
     __tablename__ = "tenants"
     __table_args__ = (CheckConstraint("directory IN ('open', 'closed')"),)
 
-    id: Mapped[Key]
+    id: Mapped[PrimaryId]
     # Cleared on deletion, so that it is free again while the rest is purged.
     slug: Mapped[str | None] = mapped_column(unique=True)
     directory: Mapped[str] = mapped_column(server_default="open")

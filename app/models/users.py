@@ -3,7 +3,8 @@ from datetime import datetime
 from sqlalchemy import CheckConstraint, Index, false, text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import Id, Key, Model, Now, TenantKey, lookup
+from ..core.names import ExternalId
+from .base import Model, Now, TenantPrimaryId, UserPrimaryId, UserRef, lookup
 
 
 class UserRow(Model):
@@ -29,16 +30,16 @@ class UserRow(Model):
         ),
     )
 
-    tenant_id: Mapped[TenantKey]
-    id: Mapped[Key]
-    external_id: Mapped[str]
+    tenant_id: Mapped[TenantPrimaryId]
+    id: Mapped[UserPrimaryId]
+    external_id: Mapped[ExternalId]
     name: Mapped[str | None]
     kind: Mapped[str] = mapped_column(server_default="person")
     disabled: Mapped[bool] = mapped_column(server_default=false())
     # It stays when they are enabled: tokens and sign-ins from before it are over.
     last_disabled_at: Mapped[datetime | None]
     # For the bot of a hook, the user who made that hook. Null if the backend did.
-    creator_id: Mapped[Id | None]
+    creator_id: Mapped[UserRef | None]
     created_at: Mapped[Now]
     metadata_: Mapped[str | None] = mapped_column("metadata")
     erased_at: Mapped[datetime | None]

@@ -4,7 +4,7 @@ from sqlalchemy import Text, false
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, mapped_column
 
-from .base import Id, Key, Model, Now, TenantKey
+from .base import Id, Model, Now, PrimaryId, TenantPrimaryId
 
 
 class WebhookRow(Model):
@@ -12,8 +12,8 @@ class WebhookRow(Model):
 
     __tablename__ = "webhooks"
 
-    tenant_id: Mapped[TenantKey]
-    id: Mapped[Key]
+    tenant_id: Mapped[TenantPrimaryId]
+    id: Mapped[PrimaryId]
     url: Mapped[str]
     # Null for all of them, including those that a later release adds.
     types: Mapped[list[str] | None] = mapped_column(ARRAY(Text))
@@ -35,5 +35,5 @@ class UnreadScanRow(Model):
 
     __tablename__ = "unread_scans"
 
-    tenant_id: Mapped[TenantKey]
+    tenant_id: Mapped[TenantPrimaryId]
     cursor: Mapped[Id]

@@ -13,7 +13,7 @@ from ..chat.conversations import queries as conversations
 from ..chat.reactions import queries as reactions
 from ..core.actors import TenantActor, UserActor
 from ..core.cursors import cut_page, parse_id_cursor
-from ..core.names import HIGHEST_ID, LOWEST_ID, check_user_id, parse_conversation_ref
+from ..core.names import HIGHEST_ID, LOWEST_ID, check_external_id, parse_conversation_ref
 from ..infra.callers import on_behalf_of
 from ..infra.event_loop import computing
 from ..infra.fair_queue import FairQueue
@@ -86,7 +86,7 @@ def _find(actor: TenantActor, query: SearchQuery) -> SearchPage:
         scope = _scope(connection, actor, query.conversation)
         sender = None
         if query.sender:
-            sender = connection.scalar(_SENDER, scope | {"sender": check_user_id(query.sender)})
+            sender = connection.scalar(_SENDER, scope | {"sender": check_external_id(query.sender)})
         # An unknown sender is not an error, which would tell who exists in a closed directory.
         if not phrases or (query.sender and not sender):
             return SearchPage(messages=[], next_cursor=None)

@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from ..chat.messages.shapes import Message
 from ..core.errors import InvalidPayload
-from ..core.names import UserId
+from ..core.names import ExternalIdField
 from ..core.shapes import PageQuery, Reply
 from .words import is_lone_letter, placed_words, words
 
@@ -32,7 +32,7 @@ class SearchQuery(PageQuery, kw_only=True):
     conversation: (
         Annotated[str, Meta(description="Only in this one: an id, a slug or `@userId`.")] | None
     ) = None
-    sender: UserId | None = None
+    sender: ExternalIdField | None = None
     before: Annotated[str, Meta(description="Messages older than this id.")] | None = None
 
 

@@ -24,9 +24,11 @@ from .shapes import NewWebhook, Webhook, WebhookChange, WebhookWithSecret, as_se
 MAX_WEBHOOKS = 20
 
 
-def create(actor: BackendActor, wanted: NewWebhook, key: str | None) -> Created[WebhookWithSecret]:
+def create(
+    actor: BackendActor, wanted: NewWebhook, idempotency_key: str | None
+) -> Created[WebhookWithSecret]:
     fields = _checked(actor, {"url": wanted.url, "types": wanted.types})
-    attempt = Attempt(actor, key, ("create webhook", wanted))
+    attempt = Attempt(actor, idempotency_key, ("create webhook", wanted))
     with changing(actor.tenant_id) as change:
         earlier = attempt.earlier_result(change.connection)
         id_ = earlier or new_id()

@@ -47,7 +47,7 @@ def survey() -> Sequence[Row[Any]]:
         return connection.execute(_SURVEY).all()
 
 
-class Lease:
+class DeliveryLease:
     """The right to deliver to one endpoint. Progress is kept here until it is next saved."""
 
     def __init__(self, row: Row[Any]) -> None:
@@ -57,7 +57,7 @@ class Lease:
         self._has_delivered = False
 
     @classmethod
-    def take(cls, tenant_id: str, webhook_id: str) -> "Lease | None":
+    def take(cls, tenant_id: str, webhook_id: str) -> "DeliveryLease | None":
         statement = (
             update(WebhookRow)
             .filter_by(tenant_id=tenant_id, id=webhook_id, disabled=False)

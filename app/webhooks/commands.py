@@ -31,7 +31,7 @@ def create(url: str, types: tuple[str, ...], after: str | None, slug: str) -> No
     """Create a webhook, and print the secret that its requests are signed with."""
     wanted = shaped(NewWebhook, url=url, types=types or None, after=after)
     with as_backend(slug) as backend:
-        print_json(actions.create(backend, wanted, key=None).value)
+        print_json(actions.create(backend, wanted, idempotency_key=None).value)
 
 
 @webhook.command("list")

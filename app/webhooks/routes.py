@@ -9,14 +9,14 @@ routes = Routes("webhooks")
 
 @routes.post("/webhooks")
 def create_webhook(
-    actor: BackendActor, body: NewWebhook, key: str | None
+    actor: BackendActor, body: NewWebhook, idempotency_key: str | None
 ) -> Created[WebhookWithSecret]:
     """Create an outgoing webhook.
 
     It receives `{id, type, timestamp, data}` for each event from now on, or from `after`: in
     order, at least once, and signed to the Standard Webhooks specification.
     """
-    return actions.create(actor, body, key)
+    return actions.create(actor, body, idempotency_key)
 
 
 @routes.get("/webhooks")

@@ -74,12 +74,12 @@ def signing_key(secret_key: str, webhook_id: str) -> bytes:
     return bytes.fromhex(derive_secret(secret_key, f"webhook {webhook_id}"))
 
 
-def as_secret(key: bytes) -> str:
-    return "whsec_" + base64.b64encode(key).decode()
+def as_secret(signing_key: bytes) -> str:
+    return "whsec_" + base64.b64encode(signing_key).decode()
 
 
-def signed_headers(key: bytes, event_id: str, sent_at: int, body: bytes) -> dict[str, str]:
-    signature = hmac.digest(key, f"{event_id}.{sent_at}.".encode() + body, "sha256")
+def signed_headers(signing_key: bytes, event_id: str, sent_at: int, body: bytes) -> dict[str, str]:
+    signature = hmac.digest(signing_key, f"{event_id}.{sent_at}.".encode() + body, "sha256")
     return {
         "Content-Type": "application/json",
         "webhook-id": event_id,

@@ -49,7 +49,7 @@ _UNREAD = text("""
 _LOG_NOTICES = text("""
     INSERT INTO events (tenant_id, id, type, conversation_id, message_id, data)
     SELECT :tenant, id, :type, conversation_id, message_id,
-           json_build_object('recipientId', relay_user_id(:tenant, recipient))
+           json_build_object('recipientId', relay_external_id(:tenant, recipient))
     FROM ROWS FROM (
         relay_next_ids(relay_head(:tenant), :candidate, :count),
         unnest(CAST(:messages AS uuid[])),

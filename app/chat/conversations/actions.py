@@ -6,7 +6,7 @@ from sqlalchemy import Update, delete, func, insert, select, update
 from ...core.actors import TenantActor, UserActor
 from ...core.errors import Forbidden, InvalidPayload, SlugTaken
 from ...core.metadata import pack_metadata
-from ...core.names import ConversationRef, check_slug
+from ...core.names import ConversationRef, ExternalId, UserId, check_slug
 from ...core.shapes import Created
 from ...identity.users import actions as users
 from ...log.changes import Change, changing
@@ -19,22 +19,24 @@ from . import queries
 from .shapes import Conversation, ConversationChange, NewConversation
 
 
-def create(actor: TenantActor, wanted: NewConversation, key: str | None) -> Created[Conversation]:
-    user_ids, owner_id = _plan_members(actor, wanted)
+def create(
+    actor: TenantActor, wanted: NewConversation, idempotency_key: str | None
+) -> Created[Conversation]:
+    external_ids, owner_external_id = _plan_members(actor, wanted)
     pack_metadata(wanted.metadata)  # refused even if the conversation turns out to exist
-    attempt = Attempt(actor, key, ("create conversation", wanted))
+    attempt = Attempt(actor, idempotency_key, ("create conversation", wanted))
     with changing(actor.tenant_id) as change:
         connection = change.connection
         if earlier := attempt.earlier_result(connection):
             return Created(_for_retry(change, actor, earlier, wanted), is_new=False)
-        created = _start(change, actor, wanted, user_ids, owner_id)
+        created = _start(change, actor, wanted, external_ids, owner_external_id)
         attempt.record(connection, actor.tenant_id, created.value.id)
     return created
 
 
-def start_direct(change: Change, actor: UserActor, user_id: str) -> str:
+def start_direct(change: Change, actor: UserActor, external_id: ExternalId) -> str:
     """The id of the caller's direct conversation with a user, which is made if need be."""
-    wanted = NewConversation(kind="direct", member_ids=[user_id])
+    wanted = NewConversation(kind="direct", member_ids=[external_id])
     return _start(change, actor, wanted, *_plan_members(actor, wanted)).value.id
 
 
@@ -87,17 +89,17 @@ def _start(
     change: Change,
     actor: TenantActor,
     wanted: NewConversation,
-    user_ids: list[str],
-    owner_id: str | None,
+    external_ids: list[ExternalId],
+    owner_external_id: ExternalId | None,
 ) -> Created[Conversation]:
     members.check_may_bring_people_in(change, actor)
-    ids = users.named_by(change, actor, user_ids)
-    pair = sorted(ids.values()) if wanted.kind == "direct" else None
+    user_ids = users.named_by(change, actor, external_ids)
+    pair = sorted(user_ids.values()) if wanted.kind == "direct" else None
     if pair and (existing := _find_direct(change, pair)):
         return Created(queries.by_id(change.connection, actor.tenant_id, existing), False)
     _check_slug_is_free(change, actor, wanted.slug)
-    owner = ids[owner_id] if owner_id else None
-    return Created(_insert(change, wanted, ids.values(), owner, pair))
+    owner_id = user_ids[owner_external_id] if owner_external_id else None
+    return Created(_insert(change, wanted, user_ids.values(), owner_id, pair))
 
 
 def _for_retry(
@@ -107,31 +109,33 @@ def _for_retry(
     conversation = queries.by_id(change.connection, actor.tenant_id, conversation_id)
     standing = queries.find(change.connection, actor, ConversationRef("id", conversation_id))
     if isinstance(actor, UserActor) and not (standing and standing.role):
-        asked = {"title": wanted.title, "metadata": wanted.metadata, "owner_id": actor.user_id}
+        asked = {"title": wanted.title, "metadata": wanted.metadata, "owner_id": actor.external_id}
         return structs.replace(conversation, **asked)
     return conversation
 
 
-def _plan_members(actor: TenantActor, wanted: NewConversation) -> tuple[list[str], str | None]:
+def _plan_members(
+    actor: TenantActor, wanted: NewConversation
+) -> tuple[list[ExternalId], ExternalId | None]:
     """Everyone who will be in the conversation, and which of them will own it."""
-    creator = actor.user_id if isinstance(actor, UserActor) else None
+    creator = actor.external_id if isinstance(actor, UserActor) else None
     if creator and wanted.owner_id not in (None, creator):
         raise Forbidden("Whoever creates a group owns it. Leave out ownerId.")
     named = (creator, wanted.owner_id, *wanted.member_ids)
-    user_ids = [user_id for user_id in dict.fromkeys(named) if user_id is not None]
+    external_ids = [external_id for external_id in dict.fromkeys(named) if external_id is not None]
     if wanted.kind == "direct":
-        if len(user_ids) != 2:
+        if len(external_ids) != 2:
             raise InvalidPayload(
                 "A direct conversation is between two different users, counting the caller, "
-                f"and this names {len(user_ids)}."
+                f"and this names {len(external_ids)}."
             )
         if wanted.owner_id or wanted.slug:
             raise InvalidPayload("A direct conversation has no owner or slug. Leave them out.")
-        return user_ids, None
-    if not user_ids:
+        return external_ids, None
+    if not external_ids:
         raise InvalidPayload("A group needs at least one member. Name them in memberIds.")
-    members.check_size(len(user_ids))
-    return user_ids, creator or wanted.owner_id
+    members.check_size(len(external_ids))
+    return external_ids, creator or wanted.owner_id
 
 
 def _check_slug_is_free(change: Change, actor: TenantActor, slug: str | None) -> None:
@@ -141,7 +145,7 @@ def _check_slug_is_free(change: Change, actor: TenantActor, slug: str | None) ->
         raise SlugTaken(f"Another conversation has the slug {slug!r}. Choose a different one.")
 
 
-def _find_direct(change: Change, pair: list[str]) -> str | None:
+def _find_direct(change: Change, pair: list[UserId]) -> str | None:
     return change.connection.scalar(
         select(ConversationRow.id).where(
             ConversationRow.tenant_id == change.tenant_id,
@@ -154,9 +158,9 @@ def _find_direct(change: Change, pair: list[str]) -> str | None:
 def _insert(
     change: Change,
     wanted: NewConversation,
-    member_ids: Collection[str],
-    owner: str | None,
-    pair: list[str] | None,
+    member_ids: Collection[UserId],
+    owner_id: UserId | None,
+    pair: list[UserId] | None,
 ) -> Conversation:
     conversation_id = change.next_event_id()
     change.connection.execute(
@@ -171,7 +175,7 @@ def _insert(
             high_user_id=pair[1] if pair else None,
         )
     )
-    members.admit(change, conversation_id, member_ids, owner)
+    members.admit(change, conversation_id, member_ids, owner_id)
     conversation = queries.by_id(change.connection, change.tenant_id, conversation_id)
     change.append("conversation:new", conversation, conversation_id, joins=list(member_ids))
     return conversation

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Row, TextClause, text
 
 from ...core.actors import BackendActor, OperatorActor, TenantActor, UserActor
 from ...core.cursors import cut_page, parse_id_cursor
-from ...core.names import HIGHEST_ID, OPERATOR_PREFIX, ConversationRef
+from ...core.names import HIGHEST_ID, ConversationRef, operator_external_id
 from ...core.shapes import ListQuery
 from ...identity.operators import queries as operators
 from ...identity.users import queries as users
@@ -123,7 +123,7 @@ def unread_total(connection: Connection, actor: UserActor | OperatorActor) -> in
 
 def _scope(actor: TenantActor | OperatorActor) -> dict[str, Any]:
     if isinstance(actor, OperatorActor):
-        return {"operator": OPERATOR_PREFIX + actor.operator_id}
+        return {"operator": operator_external_id(actor.operator_id)}
     if isinstance(actor, BackendActor):
         return {"tenant": actor.tenant_id}
     return {"tenant": actor.tenant_id, "user": actor.id}
@@ -149,7 +149,7 @@ def me(actor: UserActor | OperatorActor) -> Me:
         if isinstance(actor, OperatorActor):
             operator = operators.get(connection, actor.operator_id)
             return Me(
-                id=OPERATOR_PREFIX + operator.id,
+                id=operator_external_id(operator.id),
                 name=operator.name,
                 kind="operator",
                 disabled=False,
@@ -163,7 +163,7 @@ def me(actor: UserActor | OperatorActor) -> Me:
             users.unerased(actor.tenant_id).where(UserRow.id == actor.id)
         ).first()
         if row is None:
-            raise users.not_found(actor.user_id)
+            raise users.not_found(actor.external_id)
         return Me(
             **msgspec.structs.asdict(users.shape(row)),
             tenant=actor.tenant_slug,

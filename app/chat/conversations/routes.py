@@ -16,7 +16,7 @@ _MEMBERS_PER_REQUEST = 100
 
 @routes.post("/conversations")
 def create_conversation(
-    actor: TenantActor, body: NewConversation, key: str | None
+    actor: TenantActor, body: NewConversation, idempotency_key: str | None
 ) -> Created[Conversation]:
     """Create a group or a direct conversation.
 
@@ -25,7 +25,7 @@ def create_conversation(
     """
     if extra := len(body.member_ids) // _MEMBERS_PER_REQUEST:
         rate_limits.charge(actor, requests=extra)
-    return actions.create(actor, body, key)
+    return actions.create(actor, body, idempotency_key)
 
 
 @routes.get("/conversations")
@@ -54,4 +54,4 @@ def change_conversation(
 @routes.delete("/conversations/<conversation>")
 def delete_conversation(actor: TenantActor, conversation: ConversationRef) -> None:
     """Delete a conversation and its messages."""
-    turns.briefly(purge.conversation(actor.tenant_id, actions.hide(actor, conversation)))
+    turns.run_briefly(purge.conversation(actor.tenant_id, actions.hide(actor, conversation)))

@@ -5,7 +5,7 @@ from msgspec import UNSET, Meta, UnsetType
 
 from ...core.errors import NotJoined
 from ...core.metadata import Metadata
-from ...core.names import ConversationRef, Label, Slug, UserId, quoted
+from ...core.names import ConversationRef, ExternalId, ExternalIdField, Label, Slug, quoted
 from ...core.shapes import Reply, Request
 from ...identity.users.shapes import User
 from ..messages.shapes import Message
@@ -13,7 +13,8 @@ from ..messages.shapes import Message
 ConversationKind: TypeAlias = Literal["group", "direct"]
 Role: TypeAlias = Literal["owner", "member"]
 NewOwner = Annotated[
-    UserId, Meta(description="Hands the group to a member. With null, from the API key, to nobody.")
+    ExternalIdField,
+    Meta(description="Hands the group to a member. With null, from the API key, to nobody."),
 ]
 
 # A count stops here, so that it costs the same however long someone has been away.
@@ -25,9 +26,9 @@ class Conversation(Reply):
     kind: ConversationKind
     title: str | None
     slug: str | None
-    owner_id: str | None
+    owner_id: ExternalId | None
     participant_ids: Annotated[
-        list[str] | None, Meta(description="The two people in a direct conversation.")
+        list[ExternalId] | None, Meta(description="The two people in a direct conversation.")
     ]
     created_at: datetime
     metadata: Metadata | None
@@ -60,8 +61,8 @@ class NewConversation(Request):
     kind: ConversationKind = "group"
     title: Label | None = None
     slug: Slug | None = None
-    member_ids: list[UserId] = []  # noqa: RUF012 (msgspec copies it)
-    owner_id: UserId | None = None
+    member_ids: list[ExternalIdField] = []  # noqa: RUF012 (msgspec copies it)
+    owner_id: ExternalIdField | None = None
     metadata: Metadata | None = None
 
 

@@ -36,9 +36,11 @@ class Upload(NamedTuple):
     digest: bytes  # of the bytes as they came
     is_original: bool
 
-    def attempt(self, actor: UserActor, key: str | None, conversation_id: str) -> Attempt:
+    def attempt(
+        self, actor: UserActor, idempotency_key: str | None, conversation_id: str
+    ) -> Attempt:
         operation = "upload original" if self.is_original else "upload"
-        return Attempt(actor, key, (operation, conversation_id, self.name, self.digest))
+        return Attempt(actor, idempotency_key, (operation, conversation_id, self.name, self.digest))
 
 
 class _RollBack(Exception):
@@ -46,27 +48,28 @@ class _RollBack(Exception):
 
 
 def destination(
-    actor: UserActor, ref: ConversationRef, least_size: int, key: str | None
+    actor: UserActor, ref: ConversationRef, least_size: int, idempotency_key: str | None
 ) -> ConversationRef:
     """Refuses what can be refused before the file has arrived."""
     storage()
     with database.connect() as connection:
         conversation_id = _enter(connection, actor, ref)
         try:
-            quotas.check_room(connection, actor, least_size, key)
+            quotas.check_room(connection, actor, least_size, idempotency_key)
         except QuotaExceeded:
-            if not _is_retry(connection, actor, key):  # asked second, or a try could end between
+            # Asked after the quota check, or an earlier try could finish between the two.
+            if not _is_retry(connection, actor, idempotency_key):
                 raise
     if conversation_id != _NOT_STARTED:
         return ConversationRef("id", conversation_id)
     with suppress(_RollBack), changing(actor.tenant_id) as change:
-        start_direct(change, actor, ref.value)  # only for its refusals
+        start_direct(change, actor, ref.peer)  # only for its refusals
         raise _RollBack
     return ref
 
 
 def add(
-    actor: UserActor, ref: ConversationRef, upload: Upload, key: str | None
+    actor: UserActor, ref: ConversationRef, upload: Upload, idempotency_key: str | None
 ) -> Created[Attachment]:
     """`ref` is what `destination` gave."""
     from . import images  # noqa: PLC0415 (a worker that sees no upload never loads these)
@@ -78,40 +81,48 @@ def add(
     with changing(actor.tenant_id) as change:
         connection = change.connection
         conversation_id = _enter(connection, actor, ref)
-        if earlier := _earlier(connection, actor, upload.attempt(actor, key, conversation_id)):
+        if earlier := _earlier(
+            connection, actor, upload.attempt(actor, idempotency_key, conversation_id)
+        ):
             return Created(earlier, is_new=False)
-        quotas.check_room(connection, actor, upload.size, key)
+        quotas.check_room(connection, actor, upload.size, idempotency_key)
         connection.execute(
             insert(AttachmentRow).values(
                 tenant_id=actor.tenant_id,
                 conversation_id=conversation_id,
                 uploader_id=actor.id,
                 is_stored=False,
-                upload_key=quotas.upload_key(actor, key),
+                upload_key=quotas.upload_key(actor, idempotency_key),
                 delete_at=func.now() + _STORED_WITHIN,
                 **asdict(attachment),
             )
         )
     is_written, created = False, None
     try:
-        storage().put(queries.key(actor.tenant_id, attachment.id), upload.file, caller=actor.id)
+        storage().put(
+            queries.storage_key(actor.tenant_id, attachment.id), upload.file, caller=actor.id
+        )
         is_written = True
-        created = _confirm(actor, ref, attachment, upload, key)
+        created = _confirm(actor, ref, attachment, upload, idempotency_key)
     finally:
         if created is None or not created.is_new:
-            _give_up(actor, attachment, is_written=is_written)
+            _discard_failed_upload(actor, attachment, is_written=is_written)
     return created
 
 
 def _confirm(
-    actor: UserActor, ref: ConversationRef, attachment: Attachment, upload: Upload, key: str | None
+    actor: UserActor,
+    ref: ConversationRef,
+    attachment: Attachment,
+    upload: Upload,
+    idempotency_key: str | None,
 ) -> Created[Attachment]:
     with changing(actor.tenant_id) as change:
         connection = change.connection
         conversation_id = _enter(connection, actor, ref)
         if conversation_id == _NOT_STARTED:
-            conversation_id = start_direct(change, actor, ref.value)
-        attempt = upload.attempt(actor, key, conversation_id)
+            conversation_id = start_direct(change, actor, ref.peer)
+        attempt = upload.attempt(actor, idempotency_key, conversation_id)
         if earlier := _earlier(connection, actor, attempt):  # a retry overtook this try
             return Created(earlier, is_new=False)
         confirmed = connection.execute(
@@ -127,16 +138,18 @@ def _confirm(
         if not confirmed.rowcount:
             raise Unavailable("The upload was cancelled while it was being stored. Send it again.")
         attempt.record(connection, actor.tenant_id, attachment.id)
-        if key:  # a try whose process died would go on counting against the quotas
+        if idempotency_key:  # a try whose process died would go on counting against the quotas
             connection.execute(
                 update(AttachmentRow)
-                .filter_by(tenant_id=actor.tenant_id, upload_key=quotas.upload_key(actor, key))
+                .filter_by(
+                    tenant_id=actor.tenant_id, upload_key=quotas.upload_key(actor, idempotency_key)
+                )
                 .values(is_discarded=True, upload_key=None)
             )
     return Created(attachment)
 
 
-def _give_up(actor: UserActor, attachment: Attachment, *, is_written: bool) -> None:
+def _discard_failed_upload(actor: UserActor, attachment: Attachment, *, is_written: bool) -> None:
     """Frees its share of the quotas. It spares one whose confirmation did commit, unheard."""
     # A write that failed may yet finish, so its row waits for that.
     due = func.now() if is_written else AttachmentRow.delete_at
@@ -162,10 +175,12 @@ def _while_unconfirmed(actor: UserActor, attachment: Attachment) -> Update:
     )
 
 
-def _is_retry(connection: Connection, actor: UserActor, key: str | None) -> bool:
+def _is_retry(connection: Connection, actor: UserActor, idempotency_key: str | None) -> bool:
     """Then it stores nothing, whatever its bytes turn out to be."""
-    used = select(IdempotencyRow.key).filter_by(tenant_id=actor.tenant_id, caller=actor.id, key=key)
-    return key is not None and connection.scalar(used.where(~IS_EXPIRED)) is not None
+    used = select(IdempotencyRow.key).filter_by(
+        tenant_id=actor.tenant_id, caller=actor.id, key=idempotency_key
+    )
+    return idempotency_key is not None and connection.scalar(used.where(~IS_EXPIRED)) is not None
 
 
 def _earlier(connection: Connection, actor: UserActor, attempt: Attempt) -> Attachment | None:

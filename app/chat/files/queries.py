@@ -21,7 +21,7 @@ _IS_ERASED = (
 _SHAPE = [getattr(AttachmentRow, field) for field in Attachment.__struct_fields__]
 
 
-def key(tenant_id: str, attachment_id: str) -> str:
+def storage_key(tenant_id: str, attachment_id: str) -> str:
     return f"{tenant_prefix(tenant_id)}attachments/{attachment_id}"
 
 
@@ -47,7 +47,9 @@ def read(actor: TenantActor, attachment: Attachment, part: range) -> bytes:
     """`attachment` is what `get` gave."""
     store, caller = storage(), caller_of(actor)
     try:
-        return store.read(key(actor.tenant_id, attachment.id), part.start, part.stop, caller=caller)
+        return store.read(
+            storage_key(actor.tenant_id, attachment.id), part.start, part.stop, caller=caller
+        )
     except FileNotFoundError:
         raise not_found(attachment.id) from None
 

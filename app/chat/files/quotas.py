@@ -24,17 +24,19 @@ _USED = text("""
 """)
 
 
-def upload_key(actor: UserActor, key: str | None) -> str | None:
+def upload_key(actor: UserActor, idempotency_key: str | None) -> str | None:
     """An Idempotency-Key is its user's own."""
-    return key and f"{actor.id} {key}"
+    return idempotency_key and f"{actor.id} {idempotency_key}"
 
 
-def check_room(connection: Connection, actor: UserActor, size: int, key: str | None) -> None:
+def check_room(
+    connection: Connection, actor: UserActor, size: int, idempotency_key: str | None
+) -> None:
     """It is exact under the tenant's lock, which every upload takes to add its row."""
     parameters = {
         "tenant": actor.tenant_id,
         "user": actor.id,
-        "upload_key": upload_key(actor, key),
+        "upload_key": upload_key(actor, idempotency_key),
         "least": _LEAST_BYTES,
     }
     by_user, by_tenant = connection.execute(_USED, parameters).one()

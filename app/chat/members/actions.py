@@ -7,7 +7,7 @@ from sqlalchemy import Row, func, select, text, update
 
 from ...core.actors import TenantActor, UserActor
 from ...core.errors import Forbidden, InvalidPayload, NotFound
-from ...core.names import ConversationRef, quoted
+from ...core.names import ConversationRef, ExternalId, UserId, quoted
 from ...core.shapes import Created
 from ...core.signals import Signal
 from ...identity.users import actions as users
@@ -28,37 +28,39 @@ _ADMIT = text("""
 """)
 
 
-# With their id and the group's, in the change that removes a member.
-removed: Signal[[Change, str, str]] = Signal()
+# With the user's id and the group's, in the change that removes a member.
+removed: Signal[[Change, UserId, str]] = Signal()
 
 
-def add(actor: TenantActor, ref: ConversationRef, user_id: str) -> Created[Member]:
+def add(actor: TenantActor, ref: ConversationRef, external_id: ExternalId) -> Created[Member]:
     with changing(actor.tenant_id) as change:
         group = _as_group(manage(change, actor, ref))
-        if row := queries.find(change.connection, actor.tenant_id, group.id, user_id):
+        if row := queries.find(change.connection, actor.tenant_id, group.id, external_id):
             return Created(queries.shape(row), is_new=False)
-        bring_in(change, actor, group.id, user_id)
-        return Created(queries.shape(_member(change, group, user_id)))
+        add_to_group(change, actor, group.id, external_id)
+        return Created(queries.shape(_member(change, group, external_id)))
 
 
-def bring_in(change: Change, actor: TenantActor, group_id: str, user_id: str) -> None:
+def add_to_group(
+    change: Change, actor: TenantActor, group_id: str, external_id: ExternalId
+) -> None:
     check_may_bring_people_in(change, actor)
     size = change.connection.execute(select(func.count()).where(in_group(change, group_id)))
     check_size(size.scalar_one() + 1)
-    ids = list(users.named_by(change, actor, [user_id]).values())
-    admit(change, group_id, ids, owner=None)
-    data = {"conversationId": group_id, "userId": user_id}
-    change.append("member:added", data, group_id, joins=ids)
+    user_ids = list(users.named_by(change, actor, [external_id]).values())
+    admit(change, group_id, user_ids, owner_id=None)
+    data = {"conversationId": group_id, "userId": external_id}
+    change.append("member:added", data, group_id, joins=user_ids)
 
 
-def remove(actor: TenantActor, ref: ConversationRef, user_id: str) -> None:
+def remove(actor: TenantActor, ref: ConversationRef, external_id: ExternalId) -> None:
     with changing(actor.tenant_id) as change:
-        if isinstance(actor, UserActor) and actor.user_id == user_id:
+        if isinstance(actor, UserActor) and actor.external_id == external_id:
             group = _as_group(conversations.enter(change.connection, actor, ref))
         else:
             group = _as_group(manage(change, actor, ref))
-        member = _member(change, group, user_id)
-        departures.put_out(change, group.id, member)
+        member = _member(change, group, external_id)
+        departures.remove_from_group(change, group.id, member)
         removed.send(change, member.user_id, group.id)
 
 
@@ -72,18 +74,20 @@ def manage(change: Change, actor: TenantActor, ref: ConversationRef) -> Standing
     return standing
 
 
-def admit(change: Change, conversation_id: str, ids: Collection[str], owner: str | None) -> None:
+def admit(
+    change: Change, conversation_id: str, user_ids: Collection[UserId], owner_id: UserId | None
+) -> None:
     """Their feeds start with the change's next event."""
     scope = {"tenant": change.tenant_id, "conversation": conversation_id}
     change.connection.execute(
-        _ADMIT, {**scope, "ids": list(ids), "owner": owner, "event": change.next_event_id()}
+        _ADMIT, {**scope, "ids": list(user_ids), "owner": owner_id, "event": change.next_event_id()}
     )
 
 
-def hand_over(change: Change, standing: Standing, user_id: str | None) -> None:
-    """With no `user_id`, the group is left without an owner."""
+def hand_over(change: Change, standing: Standing, external_id: ExternalId | None) -> None:
+    """With no `external_id`, the group is left without an owner."""
     group = _as_group(standing)
-    heir = None if user_id is None else _member(change, group, user_id)
+    heir = None if external_id is None else _member(change, group, external_id)
     everyone = update(MemberRow).where(in_group(change, standing.id))
     change.connection.execute(everyone.where(MemberRow.role == "owner").values(role="member"))
     if heir:
@@ -115,8 +119,8 @@ def _as_group(standing: Standing) -> Standing:
     return standing
 
 
-def _member(change: Change, group: Standing, user_id: str) -> Row[Any]:
-    row = queries.find(change.connection, change.tenant_id, group.id, user_id)
+def _member(change: Change, group: Standing, external_id: ExternalId) -> Row[Any]:
+    row = queries.find(change.connection, change.tenant_id, group.id, external_id)
     if row is None:
-        raise NotFound(f"{quoted(user_id)} is not a member of this conversation.")
+        raise NotFound(f"{quoted(external_id)} is not a member of this conversation.")
     return row

@@ -4,6 +4,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Row, and_, delete, select, update
 
+from ...core.names import UserId
 from ...identity.tenants import queries as tenants
 from ...log.changes import Change
 from ...models.members import MemberRow
@@ -11,7 +12,7 @@ from ...models.users import UserRow
 from ..conversations import queries as conversations
 
 
-def put_out(change: Change, group_id: str, member: Row[Any]) -> None:
+def remove_from_group(change: Change, group_id: str, member: Row[Any]) -> None:
     leaver = member.user_id
     change.connection.execute(
         delete(MemberRow).where(in_group(change, group_id), MemberRow.user_id == leaver)
@@ -38,7 +39,7 @@ def find_owner(change: Change, conversation_id: str) -> None:
         change.append("conversation:updated", conversation, conversation_id)
 
 
-def _heir(change: Change, conversation_id: str) -> str | None:
+def _heir(change: Change, conversation_id: str) -> UserId | None:
     """The longest-standing member. Bots come last, since an incoming hook can manage nothing."""
     if tenants.by_id(change.connection, change.tenant_id).directory == "closed":
         return None  # there, only the backend gives anyone power over others

@@ -3,7 +3,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, select, true
 
 from ...core.actors import TenantActor
-from ...core.names import ConversationRef
+from ...core.names import ConversationRef, ExternalId
 from ...core.shapes import ListQuery
 from ...identity.users import queries as users
 from ...infra.postgres.database import database
@@ -21,9 +21,9 @@ def page(actor: TenantActor, ref: ConversationRef, query: ListQuery) -> MemberPa
 
 
 def find(
-    connection: Connection, tenant_id: str, conversation_id: str, user_id: str
+    connection: Connection, tenant_id: str, conversation_id: str, external_id: ExternalId
 ) -> Row[Any] | None:
-    named = select(UserRow.id).filter_by(tenant_id=tenant_id, external_id=user_id)
+    named = select(UserRow.id).filter_by(tenant_id=tenant_id, external_id=external_id)
     statement = _of(tenant_id, conversation_id).where(MemberRow.user_id == named.scalar_subquery())
     return connection.execute(statement).first()
 

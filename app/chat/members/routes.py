@@ -1,5 +1,5 @@
 from ...core.actors import TenantActor
-from ...core.names import ConversationRef
+from ...core.names import ConversationRef, ExternalId
 from ...core.shapes import Created, ListQuery
 from ...http.routing import Routes
 from . import actions, queries
@@ -15,19 +15,23 @@ def list_members(actor: TenantActor, conversation: ConversationRef, query: ListQ
 
 
 @routes.put("/conversations/<conversation>/members/<user_id>")
-def add_member(actor: TenantActor, conversation: ConversationRef, user_id: str) -> Created[Member]:
+def add_member(
+    actor: TenantActor, conversation: ConversationRef, external_id: ExternalId
+) -> Created[Member]:
     """Add a member to a group.
 
     They can read all of its history, and start with nothing unread.
     """
-    return actions.add(actor, conversation, user_id)
+    return actions.add(actor, conversation, external_id)
 
 
 @routes.delete("/conversations/<conversation>/members/<user_id>")
-def remove_member(actor: TenantActor, conversation: ConversationRef, user_id: str) -> None:
+def remove_member(
+    actor: TenantActor, conversation: ConversationRef, external_id: ExternalId
+) -> None:
     """Remove a member from a group, or leave it.
 
     The hooks that they made in it end. When the owner goes, the longest-standing member who is
     not disabled becomes the owner, except under a closed directory, where nobody does.
     """
-    actions.remove(actor, conversation, user_id)
+    actions.remove(actor, conversation, external_id)

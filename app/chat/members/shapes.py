@@ -1,12 +1,13 @@
 from datetime import datetime
 
 from ...core.actors import UserKind
+from ...core.names import ExternalId
 from ...core.shapes import Reply
 from ..conversations.shapes import Role
 
 
 class Member(Reply):
-    user_id: str
+    user_id: ExternalId
     name: str | None
     kind: UserKind
     role: Role

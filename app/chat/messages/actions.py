@@ -11,7 +11,7 @@ import msgspec
 from ...core.actors import UserActor
 from ...core.errors import AccessEnded, IdempotencyConflict, Refusal
 from ...core.metadata import pack_metadata
-from ...core.names import ConversationRef, quoted
+from ...core.names import ConversationRef, ExternalId, UserId, quoted
 from ...core.shapes import Created
 from ...infra.event_loop import computing
 from ...infra.metrics import SEND_SECONDS
@@ -22,16 +22,16 @@ from ..conversations import actions as conversations
 from ..conversations.shapes import not_joined
 from ..files import shapes as attachments
 from . import mentions, queries
-from .shapes import Draft, Message, check_body, check_key, parse_message_id
+from .shapes import Draft, Message, check_body, check_idempotency_key, parse_message_id
 
 # Finding the mentions in one this short takes well under a millisecond, whatever it says.
 _SHORT_BODY_CHARACTERS = 300
 
 
 class _Send(msgspec.Struct, gc=False, omit_defaults=True):
-    sender: str
+    sender: UserId
     credential: str | None
-    sender_id: str
+    sender_external_id: ExternalId
     ref_kind: str
     ref: str
     client_id: str
@@ -82,7 +82,7 @@ def _send_first(
 ) -> tuple[_Outcome, Message | None]:
     """One commit with the conversation's, so that a refused send leaves nothing behind."""
     with changing(actor.tenant_id) as change:
-        conversations.start_direct(change, actor, ref.value)
+        conversations.start_direct(change, actor, ref.peer)
         outcome, message = _sends.write_within(change, item)
         if outcome.status not in ("stored", "repeated"):
             raise _refusal(item, outcome, ref)
@@ -125,10 +125,12 @@ def _prepare(actor: UserActor, ref: ConversationRef, draft: Draft) -> _Send:
     return _Send(
         sender=actor.id,
         credential=actor.grant.credential_id,
-        sender_id=actor.user_id,
+        sender_external_id=actor.external_id,
         ref_kind=ref.kind,
         ref=ref.value,
-        client_id=secrets.token_hex(16) if draft.client_id is None else check_key(draft.client_id),
+        client_id=secrets.token_hex(16)
+        if draft.client_id is None
+        else check_idempotency_key(draft.client_id),
         request_hash="\\x" + hashlib.blake2b(request, digest_size=16).hexdigest(),
         body=body,
         reply_to=reply_to,
@@ -151,7 +153,7 @@ def _settle(
             id=outcome.id,
             client_id=item.client_id,
             conversation_id=outcome.conversation_id,
-            sender_id=item.sender_id,
+            sender_id=item.sender_external_id,
             body=item.body,
             created_at=at,
             read_at=None,

@@ -58,7 +58,7 @@ def edit(actor: UserActor, message_id: str, wanted: MessageChange) -> Message:
     with changing(actor.tenant_id) as change:
         connection = change.connection
         message, _ = queries.enter_undeleted(connection, actor, message_id)
-        if message.sender_id != actor.user_id:
+        if message.sender_id != actor.external_id:
             raise Forbidden("Only its sender can edit a message.")
         if body is not None:
             check_body(body, has_files=bool(message.attachments))
@@ -80,7 +80,7 @@ def edit(actor: UserActor, message_id: str, wanted: MessageChange) -> Message:
 def delete(actor: TenantActor, message_id: str) -> Message:
     with changing(actor.tenant_id) as change:
         message, standing = queries.enter_undeleted(change.connection, actor, message_id)
-        is_others = isinstance(actor, UserActor) and message.sender_id != actor.user_id
+        is_others = isinstance(actor, UserActor) and message.sender_id != actor.external_id
         if is_others and standing.role != "owner":
             raise Forbidden(
                 "Only its sender, the group's owner or the API key can delete a message."
@@ -96,7 +96,7 @@ def delete(actor: TenantActor, message_id: str) -> Message:
     if message.attachments:
         discards.wake.set()
     if is_popular:
-        turns.briefly(reaction_purges.batches(actor.tenant_id, message.id))
+        turns.run_briefly(reaction_purges.batches(actor.tenant_id, message.id))
     return tombstone
 
 

@@ -11,15 +11,15 @@ routes = Routes("messages")
 
 @routes.post("/conversations/<conversation>/messages")
 def send_message(
-    actor: UserActor, conversation: ConversationRef, draft: Draft, key: str | None
+    actor: UserActor, conversation: ConversationRef, draft: Draft, idempotency_key: str | None
 ) -> Created[Message]:
     """Send a message.
 
     With a key, the request is safe to repeat for as long as the message exists.
     """
     if draft.client_id is None:
-        draft.client_id = key
-    elif key not in (None, draft.client_id):
+        draft.client_id = idempotency_key
+    elif idempotency_key not in (None, draft.client_id):
         raise InvalidPayload("clientId and Idempotency-Key differ. They are one key: send one.")
     return actions.send(actor, conversation, draft)
 

@@ -5,12 +5,12 @@ from msgspec import UNSET, Meta, UnsetType
 
 from ...core.errors import InvalidPayload
 from ...core.metadata import Metadata
-from ...core.names import as_uuid, is_storable, quoted
+from ...core.names import ExternalId, as_uuid, is_storable, quoted
 from ...core.shapes import PageQuery, Reply, Request
 from ..files.shapes import Attachment
 
 MAX_BODY_CHARACTERS = 4000
-MAX_KEY_CHARACTERS = 255
+MAX_IDEMPOTENCY_KEY_CHARACTERS = 255
 
 Body = Annotated[
     str,
@@ -24,7 +24,7 @@ class Message(Reply, omit_defaults=True):
     id: str
     client_id: str
     conversation_id: str
-    sender_id: str
+    sender_id: ExternalId
     body: Annotated[str | None, Meta(description="Null once it is deleted.")]
     created_at: datetime
     read_at: Annotated[
@@ -34,7 +34,7 @@ class Message(Reply, omit_defaults=True):
     deleted_at: datetime | None
     reply_to: Annotated[str | None, Meta(description="The root of the thread that it is in.")]
     reply_count: Annotated[int, Meta(description="Its replies that are not deleted.")] = 0
-    mentions: Annotated[list[str], Meta(description="The members whom it mentions.")] = []  # noqa: RUF012
+    mentions: Annotated[list[ExternalId], Meta(description="The members whom it mentions.")] = []  # noqa: RUF012
     reactions: Annotated[dict[str, int], Meta(description="A count for each emoji.")] = {}  # noqa: RUF012
     my_reactions: Annotated[
         list[str], Meta(description="The caller's own. Not in events or the inbox.")
@@ -106,9 +106,10 @@ def parse_message_id(text: str) -> str:
     return message_id
 
 
-def check_key(key: str) -> str:
-    if not 1 <= len(key) <= MAX_KEY_CHARACTERS or not is_storable(key):
+def check_idempotency_key(key: str) -> str:
+    if not 1 <= len(key) <= MAX_IDEMPOTENCY_KEY_CHARACTERS or not is_storable(key):
         raise InvalidPayload(
-            f"A clientId or Idempotency-Key is 1 to {MAX_KEY_CHARACTERS} characters, without NUL."
+            f"A clientId or Idempotency-Key is 1 to {MAX_IDEMPOTENCY_KEY_CHARACTERS} characters, "
+            "without NUL."
         )
     return key

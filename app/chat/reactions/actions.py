@@ -23,7 +23,7 @@ def add(actor: UserActor, message_id: str, text: str) -> Created[Reaction]:
                 f"A message may have {MAX_EMOJI_PER_MESSAGE} different reactions. "
                 "Choose one that it already has."
             )
-        statement = insert(ReactionRow).values(_key(actor, message, emoji))
+        statement = insert(ReactionRow).values(_primary_key(actor, message, emoji))
         added = change.connection.execute(statement.on_conflict_do_nothing()).rowcount
         return Created(_count(change, actor, message, emoji, added), is_new=added > 0)
 
@@ -32,11 +32,11 @@ def remove(actor: UserActor, message_id: str, text: str) -> Reaction:
     emoji = parse_emoji(text)
     with changing(actor.tenant_id) as change:
         message, _ = messages.enter_undeleted(change.connection, actor, message_id)
-        statement = delete(ReactionRow).filter_by(**_key(actor, message, emoji))
+        statement = delete(ReactionRow).filter_by(**_primary_key(actor, message, emoji))
         return _count(change, actor, message, emoji, -change.connection.execute(statement).rowcount)
 
 
-def _key(actor: UserActor, message: Message, emoji: str) -> dict[str, str]:
+def _primary_key(actor: UserActor, message: Message, emoji: str) -> dict[str, str]:
     return {
         "tenant_id": actor.tenant_id,
         "message_id": message.id,
@@ -47,7 +47,7 @@ def _key(actor: UserActor, message: Message, emoji: str) -> dict[str, str]:
 
 def _count(change: Change, actor: UserActor, message: Message, emoji: str, step: int) -> Reaction:
     count = message.reactions.get(emoji, 0) + step
-    reaction = Reaction(message.conversation_id, message.id, actor.user_id, emoji, count)
+    reaction = Reaction(message.conversation_id, message.id, actor.external_id, emoji, count)
     if step:
         counts = {each: n for each, n in (message.reactions | {emoji: count}).items() if n}
         statement = update(MessageRow).filter_by(tenant_id=actor.tenant_id, id=message.id)

@@ -4,7 +4,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from ...core.errors import InvalidPayload
-from ...core.names import quoted
+from ...core.names import ExternalId, quoted
 from ...core.shapes import Reply
 
 # Every copy of a message carries its counts. This keeps them about as small as its metadata.
@@ -16,7 +16,7 @@ _WITHOUT_SELECTORS = str.maketrans("", "", "\ufe0e\ufe0f")
 class Reaction(Reply):
     conversation_id: str
     message_id: str
-    user_id: str
+    user_id: ExternalId
     emoji: Annotated[str, Meta(description="In its fully-qualified form.")]
     count: Annotated[int, Meta(description="How many have this reaction on the message now.")]
 

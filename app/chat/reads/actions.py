@@ -5,7 +5,7 @@ import msgspec
 
 from ...core.actors import UserActor
 from ...core.errors import AccessEnded
-from ...core.names import ConversationRef
+from ...core.names import ConversationRef, ExternalId, UserId
 from ...log.batches import Batches
 from ...log.events import Event, encode
 from ..conversations.shapes import not_joined
@@ -15,9 +15,9 @@ from .shapes import ReadMark
 
 
 class _Mark(msgspec.Struct):
-    reader: str
+    reader: UserId
     credential: str | None
-    user_id: str
+    external_id: ExternalId
     ref_kind: str
     ref: str
     message_id: str
@@ -35,7 +35,7 @@ class _Outcome(NamedTuple):
 def mark_read(actor: UserActor, ref: ConversationRef, message_id: str) -> ReadMark:
     """Moves the caller's mark forward, never back, and returns where it now is."""
     id_ = parse_message_id(message_id)
-    item = _Mark(actor.id, actor.grant.credential_id, actor.user_id, *ref, id_)
+    item = _Mark(actor.id, actor.grant.credential_id, actor.external_id, *ref, id_)
     status, mark = _marks.submit(actor.tenant_id, item)
     while status == "moved" and mark and mark.message_id < id_:
         status, mark = _marks.submit(actor.tenant_id, item)
@@ -56,7 +56,7 @@ def _settle(
     status, event_id, conversation_id, message_id, is_told_to_members, unread_count = outcome
     if conversation_id is None or message_id is None:
         return (status, None), None
-    mark = ReadMark(conversation_id, item.user_id, message_id, unread_count or 0)
+    mark = ReadMark(conversation_id, item.external_id, message_id, unread_count or 0)
     if status != "moved":
         return (status, mark), None
     to_user = None if is_told_to_members else item.reader

@@ -11,14 +11,14 @@ routes = Routes("hooks")
 
 @routes.post("/conversations/<conversation>/hooks")
 def create_hook(
-    actor: TenantActor, conversation: ConversationRef, body: NewHook, key: str | None
+    actor: TenantActor, conversation: ConversationRef, body: NewHook, idempotency_key: str | None
 ) -> Created[HookWithUrl]:
     """Create a Slack-compatible incoming hook.
 
     Whoever has its `url` can post Slack's JSON to it, and needs no other credential. One that a
     user makes spends that user's rate limit, and ends when they leave the group or are disabled.
     """
-    return actions.create(actor, conversation, body, key, links.origin())
+    return actions.create(actor, conversation, body, idempotency_key, links.origin())
 
 
 @routes.get("/conversations/<conversation>/hooks")

@@ -18,7 +18,14 @@ from ...core.actors import (
     UserKind,
 )
 from ...core.errors import Forbidden, InvalidPayload, Unauthorized, Unavailable, UnknownCredential
-from ...core.names import OPERATOR_PREFIX, check_own_user_id, is_storable, quoted
+from ...core.names import (
+    OPERATOR_PREFIX,
+    ExternalId,
+    check_unreserved_id,
+    is_storable,
+    operator_external_id,
+    quoted,
+)
 from ...core.shapes import now
 from ...infra.callers import charge_verifying_to
 from ...infra.environment import settings
@@ -50,7 +57,9 @@ def authenticate(presented: Presented) -> Actor:
     actor = _identify(presented)
     if presented.tenant is not None:
         actor = _enter_tenant(actor, presented.tenant)
-    if presented.user is None or (isinstance(actor, UserActor) and actor.user_id == presented.user):
+    if presented.user is None or (
+        isinstance(actor, UserActor) and actor.external_id == presented.user
+    ):
         return actor
     if not isinstance(actor, BackendActor):
         raise Forbidden("Only an API key can act as another user. Leave out Relay-User.")
@@ -58,15 +67,15 @@ def authenticate(presented: Presented) -> Actor:
     return act_as(actor, presented.user)
 
 
-def act_as(backend: BackendActor, user_id: str, name: str | None = None) -> UserActor:
+def act_as(backend: BackendActor, external_id: str, name: str | None = None) -> UserActor:
     """One of the tenant's users, created if need be, on the backend's authority."""
-    return _join(backend, check_own_user_id(user_id), "person", name)
+    return _join(backend, check_unreserved_id(external_id), "person", name)
 
 
-def subject(backend: BackendActor, user_id: str) -> UserActor:
+def user_to_issue_for(backend: BackendActor, external_id: str) -> UserActor:
     """The user to issue a credential for. The backend's own is good, so a refusal is no 401."""
     try:
-        user = act_as(backend, user_id)
+        user = act_as(backend, external_id)
         # A command's backend was never verified, so it does not know of its tenant's disabling.
         with database.connect() as connection:
             return holders.reload(connection, user)
@@ -209,26 +218,30 @@ def _enter_tenant(actor: Actor, slug: str) -> Actor:
         if isinstance(actor, AdminActor):
             return holders.backend_of(tenant, actor.grant)
         operator = operators.get(connection, actor.operator_id)
-    user_id = OPERATOR_PREFIX + operator.id
-    return _join(holders.backend_of(tenant, actor.grant), user_id, "operator", operator.name)
+    external_id = operator_external_id(operator.id)
+    return _join(holders.backend_of(tenant, actor.grant), external_id, "operator", operator.name)
 
 
-def _join(backend: BackendActor, user_id: str, kind: UserKind, name: str | None) -> UserActor:
+def _join(
+    backend: BackendActor, external_id: ExternalId, kind: UserKind, name: str | None
+) -> UserActor:
     try:
         with database.connect() as connection:
-            user = find_users(connection, backend.tenant_id, [user_id]).get(user_id)
+            user = find_users(connection, backend.tenant_id, [external_id]).get(external_id)
             if user is None:  # a refusal then costs the tenant's writers nothing
-                check_not_erased(connection, backend.tenant_id, [user_id])
+                check_not_erased(connection, backend.tenant_id, [external_id])
         if user is None:
-            user = _store(backend, user_id, kind, name)
+            user = _store(backend, external_id, kind, name)
         elif name not in (None, user.name) and not user.disabled:
             with suppress(Unavailable):  # they can read under their old name
-                user = _store(backend, user_id, kind, name)
+                user = _store(backend, external_id, kind, name)
     except Forbidden as erased:
         raise Unauthorized(erased.detail) from None
     return holders.user_of(backend, user)
 
 
-def _store(backend: BackendActor, user_id: str, kind: UserKind, name: str | None) -> Row[Any]:
+def _store(
+    backend: BackendActor, external_id: ExternalId, kind: UserKind, name: str | None
+) -> Row[Any]:
     with changing(backend.tenant_id) as change:
-        return users.upsert(change, user_id, kind, **({"name": name} if name else {}))
+        return users.upsert(change, external_id, kind, **({"name": name} if name else {}))

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, Row, select
 
 from ...core.actors import Actor, BackendActor, Grant, OperatorActor, TenantActor, UserActor
 from ...core.errors import Unauthorized
-from ...core.names import quoted
+from ...core.names import UserId, quoted
 from ...models.tenants import TenantRow
 from ...models.users import UserRow
 from .shapes import SIGN_IN_KINDS
@@ -23,14 +23,16 @@ def of_credential(connection: Connection, credential: Row[Any]) -> Actor:
     return holder
 
 
-def load(connection: Connection, tenant_id: str, id_: str | None, grant: Grant) -> TenantActor:
+def load(
+    connection: Connection, tenant_id: str, user_id: UserId | None, grant: Grant
+) -> TenantActor:
     tenant = connection.execute(select(TenantRow).filter_by(id=tenant_id, deleted_at=None)).first()
     if tenant is None:
         raise Unauthorized("The tenant has been deleted.")
     backend = backend_of(tenant, grant)
-    if id_ is None:
+    if user_id is None:
         return backend
-    user = connection.execute(select(UserRow).filter_by(tenant_id=tenant_id, id=id_)).first()
+    user = connection.execute(select(UserRow).filter_by(tenant_id=tenant_id, id=user_id)).first()
     if user is None or user.erased_at:
         raise Unauthorized("The user has been deleted.")
     return user_of(backend, user)
@@ -58,7 +60,7 @@ def user_of(backend: BackendActor, user: Row[Any]) -> UserActor:
         tenant_id=backend.tenant_id,
         tenant_slug=backend.tenant_slug,
         id=user.id,
-        user_id=user.external_id,
+        external_id=user.external_id,
         kind=user.kind,
         grant=backend.grant,
         last_disabled_at=max(backend.last_disabled_at, _last_disabled_at(user)),

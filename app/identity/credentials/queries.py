@@ -49,7 +49,7 @@ def current_of_kind(connection: Connection, tenant_id: str, kind: CredentialKind
 
 def ended(actors: Collection[Actor]) -> set[str]:
     """The ids of the tenants, users and credentials behind these actors that are no longer good."""
-    held = {
+    held: dict[str, set[str]] = {
         "tenants": {a.tenant_id for a in actors if isinstance(a, BackendActor | UserActor)},
         "users": {a.id for a in actors if isinstance(a, UserActor)},
         "credentials": {a.grant.credential_id for a in actors if a.grant.credential_id},

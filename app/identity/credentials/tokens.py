@@ -10,7 +10,7 @@ import msgspec
 
 from ...core.actors import OperatorActor, UserActor
 from ...core.errors import TokenExpired, Unauthorized
-from ...core.names import OPERATOR_PREFIX, is_storable
+from ...core.names import OPERATOR_PREFIX, UserId, is_storable
 from .shapes import derive_secret
 
 T = TypeVar("T")
@@ -28,7 +28,7 @@ class OwnClaims(msgspec.Struct, omit_defaults=True):
     tenant: str | None = None
     # Internal ids, so that a token does not pass to a later tenant or user of the same name.
     tid: str | None = None
-    uid: str | None = None
+    uid: UserId | None = None
     cid: str | None = None
     # The user's `last_disabled_at` when it was minted. A later disabling ends the token.
     lda: float = 0
@@ -70,7 +70,7 @@ def mint(
     else:
         claims.tid, claims.uid, claims.lda = actor.tenant_id, actor.id, actor.last_disabled_at
         if use == "token":  # a ticket has to fit in a URL
-            claims.sub, claims.tenant = actor.user_id, actor.tenant_slug
+            claims.sub, claims.tenant = actor.external_id, actor.tenant_slug
     return jwt.encode(
         msgspec.to_builtins(claims), _own_key(secret_key), "HS256", {"kid": _OWN_KEY_ID}
     )

@@ -7,7 +7,7 @@ from sqlalchemy import func, update
 
 from ...core.actors import BackendActor
 from ...core.errors import InvalidPayload, NotFound
-from ...core.names import check_own_user_id
+from ...core.names import check_unreserved_id
 from ...core.shapes import Created
 from ...infra.environment import settings
 from ...log.changes import Change, changing
@@ -24,15 +24,17 @@ from .shapes import KeyWithToken, NewKey, NewSigningSecret, Rotation
 _MOST_SIGNING_SECRETS = 10
 
 
-def create(actor: BackendActor, wanted: NewKey, key: str | None) -> Created[KeyWithToken]:
-    attempt = Attempt(actor, key, ("create key", wanted))
+def create(
+    actor: BackendActor, wanted: NewKey, idempotency_key: str | None
+) -> Created[KeyWithToken]:
+    attempt = Attempt(actor, idempotency_key, ("create key", wanted))
     with changing(actor.tenant_id) as change:
         id_, token = attempt.earlier_result(change.connection), None
         if id_ is None:
             kind, holder = CredentialKind.API_KEY, None
             if wanted.user_id is not None:
                 kind = CredentialKind.BOT_TOKEN
-                holder = users.upsert(change, check_own_user_id(wanted.user_id), "bot").id
+                holder = users.upsert(change, check_unreserved_id(wanted.user_id), "bot").id
             id_, token = credentials.issue(
                 change.connection, kind, tenant_id=actor.tenant_id, user_id=holder, name=wanted.name
             )
@@ -47,12 +49,12 @@ def revoke(actor: BackendActor, key_id: str) -> None:
 
 
 def rotate_signing_secret(
-    actor: BackendActor, wanted: Rotation, key: str | None
+    actor: BackendActor, wanted: Rotation, idempotency_key: str | None
 ) -> Created[NewSigningSecret]:
-    attempt = Attempt(actor, key, ("rotate signing secret", wanted))
+    attempt = Attempt(actor, idempotency_key, ("rotate signing secret", wanted))
     with changing(actor.tenant_id) as change:
         earlier = attempt.earlier_result(change.connection)
-        id_ = earlier or _succeed(change, timedelta(seconds=wanted.overlap_seconds))
+        id_ = earlier or _replace_signing_secrets(change, timedelta(seconds=wanted.overlap_seconds))
         if not earlier:
             attempt.record(change.connection, actor.tenant_id, id_)
         row = stored.current(change.connection, id_)
@@ -62,7 +64,7 @@ def rotate_signing_secret(
     return Created(NewSigningSecret(id_, row.created_at, row.expires_at, secret), not earlier)
 
 
-def _succeed(change: Change, overlap: timedelta) -> str:
+def _replace_signing_secrets(change: Change, overlap: timedelta) -> str:
     """Issues a signing secret, and ends all others within `overlap`."""
     kind = CredentialKind.SIGNING_SECRET
     older = [row.id for row in stored.current_of_kind(change.connection, change.tenant_id, kind)]

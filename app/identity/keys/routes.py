@@ -8,12 +8,14 @@ routes = Routes("keys")
 
 
 @routes.post("/keys")
-def create_key(actor: BackendActor, body: NewKey, key: str | None) -> Created[KeyWithToken]:
+def create_key(
+    actor: BackendActor, body: NewKey, idempotency_key: str | None
+) -> Created[KeyWithToken]:
     """Create an API key or, with `userId`, a bot token.
 
     A user who does not exist is created as a bot.
     """
-    return actions.create(actor, body, key)
+    return actions.create(actor, body, idempotency_key)
 
 
 @routes.get("/keys")
@@ -33,13 +35,13 @@ def revoke_key(actor: BackendActor, key_id: str) -> None:
 
 @routes.post("/signing-secrets")
 def rotate_signing_secret(
-    actor: BackendActor, body: Rotation, key: str | None
+    actor: BackendActor, body: Rotation, idempotency_key: str | None
 ) -> Created[NewSigningSecret]:
     """Replace the signing secret.
 
     Tokens signed with an older one work until the overlap ends.
     """
-    return actions.rotate_signing_secret(actor, body, key)
+    return actions.rotate_signing_secret(actor, body, idempotency_key)
 
 
 @routes.get("/signing-secrets")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from ...core.names import Label, UserId
+from ...core.names import ExternalId, ExternalIdField, Label
 from ...core.shapes import DAY_SECONDS, Reply, Request
 
 LastUse = Annotated[datetime | None, Meta(description="To within a few minutes.")]
@@ -13,13 +13,15 @@ LastUse = Annotated[datetime | None, Meta(description="To within a few minutes."
 
 class NewKey(Request):
     name: Label
-    user_id: UserId | None = None
+    user_id: ExternalIdField | None = None
 
 
 class Key(Reply):
     id: str
     name: str
-    user_id: Annotated[str | None, Meta(description="A bot token's user. Null for an API key.")]
+    user_id: Annotated[
+        ExternalId | None, Meta(description="A bot token's user. Null for an API key.")
+    ]
     created_at: datetime
     last_used_at: LastUse
 

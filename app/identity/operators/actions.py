@@ -4,7 +4,7 @@ from sqlalchemy import delete, func, select
 from sqlalchemy.dialects.postgresql import insert
 
 from ...core.errors import InvalidPayload
-from ...core.names import OPERATOR_PREFIX, is_user_id, quoted
+from ...core.names import OPERATOR_PREFIX, is_external_id, quoted
 from ...core.shapes import now
 from ...core.signals import Signal
 from ...infra.postgres.database import database, transaction
@@ -22,7 +22,7 @@ revoking: Signal[[str]] = Signal()
 
 def issue_token(operator_id: str, wanted: NewOperatorToken) -> OperatorToken:
     """Creates the operator too, if they are new."""
-    if not operator_id or not is_user_id(OPERATOR_PREFIX + operator_id):
+    if not operator_id or not is_external_id(OPERATOR_PREFIX + operator_id):
         raise InvalidPayload(
             f"{quoted(operator_id)} is not an operator id. Use 1 to {255 - len(OPERATOR_PREFIX)} "
             "characters, without '/' or control characters."

@@ -29,8 +29,10 @@ _ONE_SIGNUP_AT_A_TIME = text("SELECT pg_advisory_xact_lock(hashtext('relay tenan
 rescheduled: Signal[[]] = Signal()
 
 
-def create(actor: AdminActor, wanted: NewTenant, key: str | None) -> Created[TenantWithSecrets]:
-    attempt = Attempt(actor, key, ("create tenant", wanted))
+def create(
+    actor: AdminActor, wanted: NewTenant, idempotency_key: str | None
+) -> Created[TenantWithSecrets]:
+    attempt = Attempt(actor, idempotency_key, ("create tenant", wanted))
     with database.connect() as connection, transaction(connection):
         connection.execute(_ONE_SIGNUP_AT_A_TIME)
         if earlier := attempt.earlier_result(connection):
@@ -86,15 +88,19 @@ def claim_slug(connection: Connection, slug: str) -> None:
         raise SlugTaken(f"Another tenant has the slug {slug!r}. Choose a different one.")
 
 
-def open_(connection: Connection, tenant_id: str, after: str | None = None) -> TenantWithSecrets:
+def start_log_and_issue_secrets(
+    connection: Connection, tenant_id: str, after: str | None = None
+) -> TenantWithSecrets:
     """Starts a new tenant's log, past any history that it brings, and issues its secrets."""
     # The log is never empty, so there is always a cursor to give out.
     Change(connection, tenant_id, head=after).append("tenant:created", {})
-    key = credentials.issue(connection, CredentialKind.API_KEY, tenant_id=tenant_id, name="first")
+    api_key = credentials.issue(
+        connection, CredentialKind.API_KEY, tenant_id=tenant_id, name="first"
+    )
     secret = credentials.issue(connection, CredentialKind.SIGNING_SECRET, tenant_id=tenant_id)
     return TenantWithSecrets(
         tenant=queries.by_id(connection, tenant_id),
-        api_key=key.secret,
+        api_key=api_key.secret,
         signing_secret=secret.secret,
     )
 
@@ -103,4 +109,4 @@ def _insert(connection: Connection, wanted: NewTenant) -> TenantWithSecrets:
     claim_slug(connection, wanted.slug)
     tenant_id = str(uuid.uuid4())
     connection.execute(insert(TenantRow).values(id=tenant_id, **msgspec.structs.asdict(wanted)))
-    return open_(connection, tenant_id)
+    return start_log_and_issue_secrets(connection, tenant_id)

@@ -25,7 +25,7 @@ def create(slug: str, is_open: bool) -> None:
     """Create a tenant, and print its API key and signing secret, which are shown only once."""
     wanted = NewTenant(slug=slug, directory="open" if is_open else "closed")
     with connected():
-        print_json(actions.create(AdminActor(), wanted, key=None).value)
+        print_json(actions.create(AdminActor(), wanted, idempotency_key=None).value)
 
 
 @tenant.command("list")
@@ -60,7 +60,7 @@ def delete(slug: str, yes: bool, dry_run: bool) -> None:
     with connected():
         tenant_id = queries.get(AdminActor(), slug).id
         if dry_run:
-            print_json(purge.holdings(tenant_id))
+            print_json(purge.count_rows(tenant_id))
             return
         if not yes:
             click.confirm("Delete the tenant and all that it owns?", abort=True, err=True)

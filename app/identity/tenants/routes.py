@@ -11,10 +11,10 @@ routes = Routes("tenants")
 
 @routes.post("/tenants")
 def create_tenant(
-    actor: AdminActor, body: NewTenant, key: str | None
+    actor: AdminActor, body: NewTenant, idempotency_key: str | None
 ) -> Created[TenantWithSecrets]:
     """Create a tenant."""
-    return actions.create(actor, body, key)
+    return actions.create(actor, body, idempotency_key)
 
 
 @routes.get("/tenants")
@@ -44,4 +44,4 @@ def delete_tenant(actor: AdminActor, slug: str) -> None:
 
     Access ends at once. A large tenant's data is purged in the background.
     """
-    turns.briefly(purge.tenant(actions.hide(actor, slug)))
+    turns.run_briefly(purge.tenant(actions.hide(actor, slug)))

@@ -8,6 +8,7 @@ from ...cli.deployment import (
     shaped,
     tenant_option,
 )
+from ...core.names import ExternalId
 from ...lifecycle import leases
 from ...lifecycle.archive import queries as segments
 from ...lifecycle.commands.damage import fail_if_any
@@ -20,7 +21,7 @@ from ..credentials.shapes import NewToken
 from . import actions, queries
 from .shapes import UserChange, UserQuery
 
-_id_argument = click.argument("user_id", metavar="ID")
+_id_argument = click.argument("external_id", metavar="ID")
 
 
 @click.group()
@@ -33,10 +34,10 @@ def user() -> None:
 @click.option("--name", help="The name that others see.")
 @tenant_option
 @json_option
-def create(user_id: str, name: str | None, slug: str) -> None:
+def create(external_id: ExternalId, name: str | None, slug: str) -> None:
     """Create a user, or rename one who exists."""
     with as_backend(slug) as backend:
-        print_json(actions.put(backend, user_id, shaped(UserChange, name=name)))
+        print_json(actions.put(backend, external_id, shaped(UserChange, name=name)))
 
 
 @user.command("list")
@@ -55,18 +56,18 @@ def list_(slug: str) -> None:
 @_id_argument
 @tenant_option
 @json_option
-def disable(user_id: str, slug: str) -> None:
+def disable(external_id: ExternalId, slug: str) -> None:
     """Refuse all of a user's credentials, and keep their history."""
-    _set_disabled(slug, user_id, disabled=True)
+    _set_disabled(slug, external_id, disabled=True)
 
 
 @user.command()
 @_id_argument
 @tenant_option
 @json_option
-def enable(user_id: str, slug: str) -> None:
+def enable(external_id: ExternalId, slug: str) -> None:
     """Let a disabled user back in. They need a new sign-in or token."""
-    _set_disabled(slug, user_id, disabled=False)
+    _set_disabled(slug, external_id, disabled=False)
 
 
 @user.command()
@@ -74,22 +75,22 @@ def enable(user_id: str, slug: str) -> None:
 @tenant_option
 @click.option("--yes", is_flag=True, help="Do not ask first.")
 @dry_run_option
-def delete(user_id: str, slug: str, yes: bool, dry_run: bool) -> None:
+def delete(external_id: ExternalId, slug: str, yes: bool, dry_run: bool) -> None:
     """Erase a user and all that they wrote. Returns when it is gone."""
     tally = Tally()
     with as_backend(slug) as backend:
         if dry_run:
-            print_json(erasures.holdings(backend, user_id))
+            print_json(erasures.count_rows(backend, external_id))
             return
         if not yes:
             click.confirm("Erase the user and all that they wrote?", abort=True, err=True)
-        erasures.hide(backend, user_id)
+        erasures.hide(backend, external_id)
         with leases.holding(backend.tenant_id, "scrub", tally.waiting_for) as lease:
             scrub.finish(lease, tally.add)
             scrub.clear_storage(lease)
             damaged = segments.known_damage(backend.tenant_id, segments.IS_STALE)
         fail_if_any(slug, damaged, "The user is erased, but these files cannot be rewritten.")
-        erasures.check_files_are_gone(backend, user_id)
+        erasures.check_files_are_gone(backend, external_id)
     click.echo("Erased.", err=True)
 
 
@@ -98,14 +99,16 @@ def delete(user_id: str, slug: str, yes: bool, dry_run: bool) -> None:
 @click.option("--expires-in", default=NewToken().expires_in, show_default=True, metavar="SECONDS")
 @tenant_option
 @json_option
-def token(user_id: str, expires_in: int, slug: str) -> None:
+def token(external_id: ExternalId, expires_in: int, slug: str) -> None:
     """Print a token for a user, who is created if need be."""
     seconds = shaped(NewToken, expiresIn=expires_in).expires_in
     with as_backend(slug) as backend:
-        print_json(credentials.mint_token(authentication.subject(backend, user_id), seconds))
+        print_json(
+            credentials.mint_token(authentication.user_to_issue_for(backend, external_id), seconds)
+        )
 
 
-def _set_disabled(slug: str, user_id: str, *, disabled: bool) -> None:
+def _set_disabled(slug: str, external_id: ExternalId, *, disabled: bool) -> None:
     with as_backend(slug) as backend:
-        queries.get(backend, user_id)  # otherwise a misspelt id would be created, and look done
-        print_json(actions.put(backend, user_id, UserChange(disabled=disabled)))
+        queries.get(backend, external_id)  # otherwise a misspelt id would be created, and look done
+        print_json(actions.put(backend, external_id, UserChange(disabled=disabled)))

@@ -19,7 +19,7 @@ from ...core.actors import BackendActor, TenantActor
 from ...core.cursors import cut_page, pack_cursor, unpack_cursor
 from ...core.errors import Forbidden, NotFound
 from ...core.metadata import unpack_metadata
-from ...core.names import hash_erased_id, quoted
+from ...core.names import ExternalId, hash_erased_id, quoted
 from ...core.shapes import ListQuery
 from ...infra.postgres.database import database
 from ...models.users import UserRow
@@ -41,15 +41,19 @@ _IS_AMONG_ACQUAINTANCES = text("""users.id = ANY(ARRAY(
 ))""")
 
 
-def find(connection: Connection, tenant_id: str, user_ids: Sequence[str]) -> dict[str, Row[Any]]:
+def find(
+    connection: Connection, tenant_id: str, external_ids: Sequence[ExternalId]
+) -> dict[ExternalId, Row[Any]]:
     """The rows of those of these users who exist, by the id that the API shows."""
-    rows = connection.execute(_NAMED, {"tenant": tenant_id, "ids": list(user_ids)})
+    rows = connection.execute(_NAMED, {"tenant": tenant_id, "ids": list(external_ids)})
     return {row.external_id: row for row in rows}
 
 
-def erased_among(connection: Connection, tenant_id: str, user_ids: Sequence[str]) -> list[str]:
+def erased_among(
+    connection: Connection, tenant_id: str, external_ids: Sequence[ExternalId]
+) -> list[ExternalId]:
     """Those of these ids whose user was erased, and has not been made anew."""
-    hashes = {hash_erased_id(user_id): user_id for user_id in user_ids}
+    hashes = {hash_erased_id(external_id): external_id for external_id in external_ids}
     found = connection.scalars(
         select(UserRow.erased_id_hash).where(
             UserRow.tenant_id == tenant_id, UserRow.erased_id_hash.in_(hashes)
@@ -58,8 +62,10 @@ def erased_among(connection: Connection, tenant_id: str, user_ids: Sequence[str]
     return [hashes[bytes(each)] for each in filter(None, found)]
 
 
-def check_not_erased(connection: Connection, tenant_id: str, user_ids: Sequence[str]) -> None:
-    if erased := erased_among(connection, tenant_id, user_ids):
+def check_not_erased(
+    connection: Connection, tenant_id: str, external_ids: Sequence[ExternalId]
+) -> None:
+    if erased := erased_among(connection, tenant_id, external_ids):
         raise Forbidden(
             f"The user {quoted(erased[0])} has been erased. "
             "Only PUT /v1/users/{id} makes a new user with that id."
@@ -73,7 +79,9 @@ def is_confined(connection: Connection, actor: TenantActor) -> bool:
     return tenants.by_id(connection, actor.tenant_id).directory == "closed"
 
 
-def visible(connection: Connection, actor: TenantActor, among: Sequence[str] = ()) -> Select[Any]:
+def visible(
+    connection: Connection, actor: TenantActor, among: Sequence[ExternalId] = ()
+) -> Select[Any]:
     """The users whom the caller may see: all of them, or those `among` these ids."""
     everyone = unerased(actor.tenant_id)
     if among:
@@ -113,11 +121,11 @@ def directory(actor: TenantActor, query: UserQuery) -> UserPage:
     return UserPage(users=[shape(row) for row in rows], next_cursor=next_cursor)
 
 
-def get(actor: TenantActor, user_id: str) -> User:
+def get(actor: TenantActor, external_id: ExternalId) -> User:
     with database.connect() as connection:
-        row = connection.execute(visible(connection, actor, [user_id])).first()
+        row = connection.execute(visible(connection, actor, [external_id])).first()
     if row is None:
-        raise not_found(user_id)
+        raise not_found(external_id)
     return shape(row)
 
 
@@ -132,8 +140,8 @@ def shape(row: Row[Any]) -> User:
     )
 
 
-def not_found(user_id: str) -> NotFound:
-    return NotFound(f"There is no user {quoted(user_id)}. Check the id.")
+def not_found(external_id: ExternalId) -> NotFound:
+    return NotFound(f"There is no user {quoted(external_id)}. Check the id.")
 
 
 def unerased(tenant_id: str) -> Select[Any]:

@@ -1,5 +1,6 @@
 from ...chat.conversations import inbox
 from ...core.actors import BackendActor, OperatorActor, TenantActor, UserActor
+from ...core.names import ExternalId
 from ...core.shapes import Created
 from ...http import links
 from ...http.routing import Routes
@@ -27,38 +28,40 @@ def list_users(actor: TenantActor, query: UserQuery) -> UserPage:
 
 
 @routes.get("/users/<user_id>")
-def get_user(actor: TenantActor, user_id: str) -> User:
+def get_user(actor: TenantActor, external_id: ExternalId) -> User:
     """Read a user."""
-    return queries.get(actor, user_id)
+    return queries.get(actor, external_id)
 
 
 @routes.put("/users/<user_id>")
-def put_user(actor: BackendActor, user_id: str, body: UserChange) -> User:
+def put_user(actor: BackendActor, external_id: ExternalId, body: UserChange) -> User:
     """Create, rename, disable or enable a user.
 
     Fields that are left out keep their values. Disabling ends their tokens, sign-ins and hooks for
     good.
     """
-    return actions.put(actor, user_id, body)
+    return actions.put(actor, external_id, body)
 
 
 @routes.delete("/users/<user_id>")
-def erase_user(actor: BackendActor, user_id: str) -> None:
+def erase_user(actor: BackendActor, external_id: ExternalId) -> None:
     """Erase a user: their text, files, reactions, name, presence and credentials.
 
     All of it is hidden at once, and then scrubbed in the background, from the archive too. The id
     is refused until a PUT makes a new user of it.
     """
-    erasures.hide(actor, user_id)
+    erasures.hide(actor, external_id)
 
 
 @routes.post("/users/<user_id>/tokens")
-def create_token(actor: BackendActor, user_id: str, body: NewToken) -> Created[Token]:
+def create_token(actor: BackendActor, external_id: ExternalId, body: NewToken) -> Created[Token]:
     """Mint a token for a user."""
-    return Created(credentials.mint_token(authentication.subject(actor, user_id), body.expires_in))
+    user = authentication.user_to_issue_for(actor, external_id)
+    return Created(credentials.mint_token(user, body.expires_in))
 
 
 @routes.post("/users/<user_id>/sign-in-links")
-def create_sign_in_link(actor: BackendActor, user_id: str) -> Created[SignInLink]:
+def create_sign_in_link(actor: BackendActor, external_id: ExternalId) -> Created[SignInLink]:
     """Make a single-use link that signs a user in to the chat page."""
-    return Created(links.sign_in(sign_ins.create_link(authentication.subject(actor, user_id))))
+    user = authentication.user_to_issue_for(actor, external_id)
+    return Created(links.sign_in(sign_ins.create_link(user)))

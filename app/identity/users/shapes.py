@@ -5,12 +5,12 @@ from msgspec import UNSET, Meta, UnsetType
 
 from ...core.actors import UserKind
 from ...core.metadata import Metadata
-from ...core.names import Label
+from ...core.names import ExternalId, Label
 from ...core.shapes import ListQuery, Reply, Request
 
 
 class User(Reply):
-    id: str
+    id: ExternalId
     name: str | None
     kind: UserKind
     disabled: bool

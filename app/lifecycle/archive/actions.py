@@ -14,13 +14,13 @@ from ...infra.postgres.planning import among, rows_among
 from ...infra.storage import storage
 from ...models.segments import SegmentRow
 from ..erasure import scrub
-from ..leases import Lease
+from ..leases import TenantLease
 from ..progress import Progress
 from ..records import actions as records
 from ..records import queries as stored
 from ..records.queries import Entry
-from . import horizon, queries, restore_backlog, segments
-from .horizon import Horizon
+from . import age_limit, queries, restore_backlog, segments
+from .age_limit import AgeLimit
 from .queries import Damage, Segment
 
 # Set it when a schedule has changed, and this process runs it at once.
@@ -39,11 +39,11 @@ _NOTE_ARCHIVED = text(f"""
 """)  # noqa: S608
 
 
-def archive(lease: Lease, days: float, progress: Progress) -> Horizon:
+def archive(lease: TenantLease, days: float, progress: Progress) -> AgeLimit:
     storage()
     segments.delete_loose(lease)
     restore_backlog.drain(lease)
-    reached = horizon.trim_log(lease, horizon.days_ago(days), progress)
+    reached = age_limit.trim_log(lease, age_limit.days_ago(days), progress)
 
     def move(batch: list[Entry]) -> None:
         progress("messages", _move(lease, _archivable(batch)))
@@ -53,15 +53,15 @@ def archive(lease: Lease, days: float, progress: Progress) -> Horizon:
     return reached
 
 
-def rehearse_archive(tenant_id: str, days: float, progress: Progress) -> Horizon:
+def rehearse_archive(tenant_id: str, days: float, progress: Progress) -> AgeLimit:
     storage()
-    reached = horizon.survey(tenant_id, horizon.days_ago(days), progress)
-    for batch in horizon.old_messages(tenant_id, reached):
+    reached = age_limit.survey(tenant_id, age_limit.days_ago(days), progress)
+    for batch in age_limit.old_messages(tenant_id, reached):
         progress("messages", len(_archivable(batch)))
     return reached
 
 
-def restore(lease: Lease, progress: Progress) -> None:
+def restore(lease: TenantLease, progress: Progress) -> None:
     """Leaves damaged files in the archive."""
     segments.delete_loose(lease)
     scrub.finish(lease)
@@ -79,13 +79,13 @@ def rehearse_restore(tenant_id: str, progress: Progress) -> list[Damage]:
             damaged.append(damage)
             continue
         with database.connect() as connection:
-            progress("messages", len(stored.surviving(connection, tenant_id, batch)))
+            progress("messages", len(stored.without_deleted(connection, tenant_id, batch)))
     return damaged
 
 
-def expire(lease: Lease, days: float, progress: Progress) -> Horizon:
+def expire(lease: TenantLease, days: float, progress: Progress) -> AgeLimit:
     """Deletes old messages and their files, archived or not."""
-    reached = horizon.trim_log(lease, horizon.days_ago(days), progress)
+    reached = age_limit.trim_log(lease, age_limit.days_ago(days), progress)
     try:
         deleting = partial(_delete, lease, reached, progress)
         turns.despite_failures(_old_messages(lease, reached), deleting, lease.check)
@@ -94,13 +94,13 @@ def expire(lease: Lease, days: float, progress: Progress) -> Horizon:
     return reached
 
 
-def _old_messages(lease: Lease, reached: Horizon) -> Iterator[list[Entry]]:
-    for batch in horizon.old_messages(lease.tenant_id, reached):
+def _old_messages(lease: TenantLease, reached: AgeLimit) -> Iterator[list[Entry]]:
+    for batch in age_limit.old_messages(lease.tenant_id, reached):
         yield batch
         scrub.finish(lease)  # an erasure does not wait for the end of a long run
 
 
-def _newest_first(lease: Lease, which: ColumnElement[bool]) -> Iterator[Segment]:
+def _newest_first(lease: TenantLease, which: ColumnElement[bool]) -> Iterator[Segment]:
     """In this order, a restored history grows back without a gap."""
     remaining = queries.find(lease.tenant_id, which)
     while remaining:
@@ -113,7 +113,7 @@ def _archivable(batch: list[Entry]) -> dict[str, str]:
     return {entry.id: entry.version for entry in batch if entry.reaction_count <= _MOST_REACTIONS}
 
 
-def _move(lease: Lease, versions: dict[str, str]) -> int:
+def _move(lease: TenantLease, versions: dict[str, str]) -> int:
     """All or nothing, since a file must never keep the old text of a message that has changed."""
     tenant_id = lease.tenant_id
     while True:
@@ -128,7 +128,7 @@ def _move(lease: Lease, versions: dict[str, str]) -> int:
         with lease.changing() as change:
             present = stored.versions(change.connection, tenant_id, versions)
             if present == versions:
-                records.take_out(change.connection, tenant_id, versions)
+                records.delete_messages(change.connection, tenant_id, versions)
                 segments.adopt(change, segment, batch)
                 noted = {**among(tenant_id, newest), "times": list(newest.values())}
                 change.connection.execute(_NOTE_ARCHIVED, noted)
@@ -137,7 +137,7 @@ def _move(lease: Lease, versions: dict[str, str]) -> int:
         versions = dict(versions.items() & present.items())
 
 
-def _restore(lease: Lease, segment: Segment) -> int:
+def _restore(lease: TenantLease, segment: Segment) -> int:
     batch = segments.read(segment)
     if batch is None:
         return 0
@@ -145,32 +145,32 @@ def _restore(lease: Lease, segment: Segment) -> int:
     if is_heavy:
         restore_backlog.set_aside(lease, batch)
     with lease.changing() as change:
-        batch = stored.surviving(change.connection, lease.tenant_id, batch)
-        records.put_in(change.connection, lease.tenant_id, batch)
+        batch = stored.without_deleted(change.connection, lease.tenant_id, batch)
+        records.insert_messages(change.connection, lease.tenant_id, batch)
         if not is_heavy:
-            records.put_in_reactions_and_mentions(change.connection, lease.tenant_id, batch)
-        segments.let_go(change, segment)
+            records.insert_reactions_and_mentions(change.connection, lease.tenant_id, batch)
+        segments.mark_loose(change, segment)
     restore_backlog.drain(lease)
     segments.delete_file(lease, segment)
     return len(batch)
 
 
-def _delete(lease: Lease, reached: Horizon, progress: Progress, batch: list[Entry]) -> None:
+def _delete(lease: TenantLease, reached: AgeLimit, progress: Progress, batch: list[Entry]) -> None:
     ids = [entry.id for entry in batch]
     while ids:
         with lease.changing() as change:
-            ids = horizon.still_old(change.connection, lease.tenant_id, ids, reached)
+            ids = age_limit.still_old(change.connection, lease.tenant_id, ids, reached)
             ready = records.ready_to_delete(change, ids)
-            records.take_out(change.connection, lease.tenant_id, ready)
+            records.delete_messages(change.connection, lease.tenant_id, ready)
             has_files = discards.discard_of_messages(change, ready) > 0
         if has_files:
             discards.wake.set()
         progress("messages", len(ready))
         ids = ids[len(ready) :]
-        turns.pass_on()
+        turns.end_turn()
 
 
-def _expire_archived(lease: Lease, cutoff: datetime) -> None:
+def _expire_archived(lease: TenantLease, cutoff: datetime) -> None:
     has_old = queries.IS_PART_OF_ARCHIVE & (SegmentRow.oldest_at < cutoff)
     rewriting = partial(segments.rewrite, lease, expired_before=cutoff)
     segments.for_each(lease, _newest_first(lease, has_old), rewriting)

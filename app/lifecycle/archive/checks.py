@@ -16,7 +16,7 @@ from ...infra.postgres.database import database
 from ...infra.storage import storage
 from ...models.segments import SegmentRow
 from ...models.tenants import TenantRow
-from ..leases import Lease
+from ..leases import TenantLease
 from ..progress import Progress
 from . import queries, segments
 from .queries import HAS_FAULT, IS_PART_OF_ARCHIVE, Damage, Segment
@@ -35,7 +35,7 @@ _COULD_HOLD = text("""
 """)
 
 
-def verify(lease: Lease, progress: Progress) -> None:
+def verify(lease: TenantLease, progress: Progress) -> None:
     """Reads every file, and records which are damaged."""
     for segment in queries.find(lease.tenant_id):
         segments.read(segment)
@@ -66,20 +66,20 @@ def diagnose() -> Iterator[tuple[bool, str]]:
         yield True, f"The archive has all of its files ({total:,}).{rest}"
 
 
-def abandon(lease: Lease, name: str) -> int:
+def abandon(lease: TenantLease, name: str) -> int:
     """Deletes a damaged file's messages and their attachments. Returns how many it held."""
     files = queries.find(lease.tenant_id)
-    segment = next((each for each in files if f"/{each.key}".endswith(f"/{name}")), None)
+    segment = next((each for each in files if f"/{each.storage_key}".endswith(f"/{name}")), None)
     if segment is None:
         raise InvalidPayload(
             f"The tenant's archive has no file {quoted(name)}. `relay verify` lists the damaged."
         )
     if segments.read(segment) is not None:
-        raise InvalidPayload(f"The file {segment.key} is intact, so nothing was abandoned.")
-    orphans = _only_in(segment, files)
+        raise InvalidPayload(f"The file {segment.storage_key} is intact, so nothing was abandoned.")
+    orphans = _messages_only_in(segment, files)
     with lease.changing() as change:
         discards.discard_of_messages(change, orphans)
-        segments.let_go(change, segment)
+        segments.mark_loose(change, segment)
     segments.delete_file(lease, segment)
     segments.note_emptied_conversations(lease)
     return segment.message_count
@@ -91,7 +91,9 @@ def _survey(tenant_ids: list[str]) -> tuple[list[Damage], int, int]:
     for tenant_id in tenant_ids:
         files, known = queries.find(tenant_id), set(queries.find(tenant_id, HAS_FAULT))
         listed = {found.key for found in storage().list(queries.prefix(tenant_id))}
-        damaged_if_read = {each for each in files if each in known or each.key not in listed}
+        damaged_if_read = {
+            each for each in files if each in known or each.storage_key not in listed
+        }
         suspects += [each for each in files if each in damaged_if_read]
         others += [each for each in files if each not in damaged_if_read]
     damaged: list[Damage] = []
@@ -110,7 +112,7 @@ def _survey(tenant_ids: list[str]) -> tuple[list[Damage], int, int]:
     return damaged, len(suspects) + len(others), unread
 
 
-def _only_in(lost: Segment, files: list[Segment]) -> set[str]:
+def _messages_only_in(lost: Segment, files: list[Segment]) -> set[str]:
     """The file's messages that have attachments. It cannot say, so the others are ruled out."""
     ids = _could_hold(lost)
     for other in files:

@@ -30,8 +30,8 @@ class Segment(NamedTuple):
     message_count: int
 
     @property
-    def key(self) -> str:
-        return key(self.tenant_id, self.id)
+    def storage_key(self) -> str:
+        return storage_key(self.tenant_id, self.id)
 
 
 class Damage(SetupError):
@@ -39,14 +39,17 @@ class Damage(SetupError):
 
     def __init__(self, segment: Segment, *, is_missing: bool) -> None:
         fault = "missing" if is_missing else "not as Relay wrote it"
-        super().__init__(f"The archive's file {segment.key} is {fault}. Check RELAY_STORAGE_URL.")
+        super().__init__(
+            f"The archive's file {segment.storage_key} is {fault}. Check RELAY_STORAGE_URL."
+        )
         self.segment = segment
         self.is_missing = is_missing
 
     def report(self, slug: str) -> str:
         return (
             f"{self} Put it back from a backup, or give up its messages "
-            f"({self.segment.message_count:,}) with `relay abandon {slug} {self.segment.key}`."
+            f"({self.segment.message_count:,}) with "
+            f"`relay abandon {slug} {self.segment.storage_key}`."
         )
 
 
@@ -57,7 +60,7 @@ def prefix(tenant_id: str) -> str:
     return f"{tenant_prefix(tenant_id)}archive/"
 
 
-def key(tenant_id: str, segment_id: str) -> str:
+def storage_key(tenant_id: str, segment_id: str) -> str:
     return f"{prefix(tenant_id)}{segment_id}.jsonl.gz"
 
 
@@ -90,7 +93,7 @@ def read(segment: Segment) -> list[MessageRecord]:
 
 def checked_bytes(segment: Segment) -> bytes:
     try:
-        with storage().open(segment.key) as file:
+        with storage().open(segment.storage_key) as file:
             stored = file.read()
     except FileNotFoundError:
         raise Damage(segment, is_missing=True) from None

@@ -14,7 +14,7 @@ from ...infra import turns
 from ...infra.postgres import planning
 from ...infra.postgres.database import database
 from ...models.segments import RestoreBacklogRow
-from ..leases import Lease
+from ..leases import TenantLease
 from ..records import actions as records
 from ..records.shapes import MessageRecord
 
@@ -51,10 +51,10 @@ class _Part(msgspec.Struct):
 
 
 def is_needed(batch: Sequence[MessageRecord]) -> bool:
-    return sum(len(record.user_ids()) - 1 for record in batch) > _PART_SIZE
+    return sum(len(record.named_users()) - 1 for record in batch) > _PART_SIZE
 
 
-def set_aside(lease: Lease, batch: Sequence[MessageRecord]) -> None:
+def set_aside(lease: TenantLease, batch: Sequence[MessageRecord]) -> None:
     for number, part in enumerate(_parts(batch)):
         packed = msgspec.json.encode(part).decode()
         with lease.changing() as change:
@@ -65,7 +65,7 @@ def set_aside(lease: Lease, batch: Sequence[MessageRecord]) -> None:
             )
 
 
-def drain(lease: Lease) -> None:
+def drain(lease: TenantLease) -> None:
     of_tenant = RestoreBacklogRow.tenant_id == lease.tenant_id
     with database.connect() as connection:
         numbers = sorted(connection.scalars(select(RestoreBacklogRow.number).where(of_tenant)))
@@ -83,7 +83,7 @@ def drain(lease: Lease) -> None:
                 if rows:
                     connection.execute(statement, {"tenant": lease.tenant_id, "part": packed})
             records.recount_reactions(change, part.to_recount)
-        turns.pass_on()
+        turns.end_turn()
 
 
 def _parts(batch: Sequence[MessageRecord]) -> Iterator[_Part]:

@@ -30,7 +30,7 @@ from ...infra.storage import storage
 from ...log.changes import Change, new_id
 from ...models.conversations import ConversationRow
 from ...models.segments import ArchiveFaultRow, SegmentRow
-from ..leases import Lease
+from ..leases import TenantLease
 from ..records import queries as records
 from ..records.shapes import MessageRecord, as_lines, users_of
 from . import queries
@@ -54,11 +54,11 @@ def read(segment: Segment) -> list[MessageRecord] | None:
         _record_fault(damage)
         return None
     with database.connect() as connection:
-        connection.execute(delete(ArchiveFaultRow).filter_by(**_fault_key(segment)))
+        connection.execute(delete(ArchiveFaultRow).filter_by(**_fault_primary_key(segment)))
     return batch
 
 
-def write(lease: Lease, batch: Sequence[MessageRecord]) -> Segment:
+def write(lease: TenantLease, batch: Sequence[MessageRecord]) -> Segment:
     """Stores a loose file, and reads it back."""
     # In a thread, since it would otherwise keep every request of this process waiting.
     packed = gevent.get_hub().threadpool.apply(gzip.compress, (as_lines(batch), 6))
@@ -74,11 +74,11 @@ def write(lease: Lease, batch: Sequence[MessageRecord]) -> Segment:
                 conversation_ids=list({record.conversation_id for record in batch}),
             )
         )
-    storage().put(segment.key, io.BytesIO(packed))
+    storage().put(segment.storage_key, io.BytesIO(packed))
     try:
         lease.check()
     except Refusal:
-        storage().delete(segment.key)  # its row may be gone, and then nobody else would
+        storage().delete(segment.storage_key)  # its row may be gone, and then nobody else would
         raise
     queries.checked_bytes(segment)
     return segment
@@ -90,7 +90,7 @@ def adopt(change: Change, segment: Segment, batch: Sequence[MessageRecord]) -> N
     change.connection.execute(_update(segment).values(state="live" if is_whole else "stale"))
 
 
-def let_go(change: Change, segment: Segment) -> None:
+def mark_loose(change: Change, segment: Segment) -> None:
     change.connection.execute(_update(segment).values(state="loose"))
 
 
@@ -99,18 +99,18 @@ def mark_stale(change: Change, which: ColumnElement[bool]) -> None:
     change.connection.execute(live.where(which).values(state="stale"))
 
 
-def for_each(lease: Lease, items: Iterable[T], work: Callable[[T], object]) -> None:
+def for_each(lease: TenantLease, items: Iterable[T], work: Callable[[T], object]) -> None:
     """Goes on past a file that fails, unless all of storage is failing."""
 
     def check() -> None:
         lease.check()
         with suppress(FileNotFoundError):
-            storage().open(queries.key(lease.tenant_id, LOWEST_ID)).close()
+            storage().open(queries.storage_key(lease.tenant_id, LOWEST_ID)).close()
 
     turns.despite_failures(items, work, check)
 
 
-def tidy(lease: Lease) -> None:
+def tidy(lease: TenantLease) -> None:
     """Rewrites what is stale, looks again at what was damaged, and deletes what has to go."""
     find = partial(queries.find, lease.tenant_id)
     steps: list[Callable[[], object]] = [
@@ -122,7 +122,7 @@ def tidy(lease: Lease) -> None:
     for_each(lease, steps, lambda step: step())
 
 
-def rewrite(lease: Lease, old: Segment, expired_before: datetime | None = None) -> None:
+def rewrite(lease: TenantLease, old: Segment, expired_before: datetime | None = None) -> None:
     """Keeps only what is neither deleted, erased nor expired. A damaged file waits, as it is."""
     batch = read(old)
     if batch is None and _may_hold_survivors(old):
@@ -131,30 +131,30 @@ def rewrite(lease: Lease, old: Segment, expired_before: datetime | None = None) 
     expired = {each.id for each in batch if expired_before and each.changed_at < expired_before}
     with database.connect() as connection:
         kept = [each for each in batch if each.id not in expired]
-        kept = records.surviving(connection, lease.tenant_id, kept)
+        kept = records.without_deleted(connection, lease.tenant_id, kept)
     new = write(lease, kept) if kept else None
     with lease.changing() as change:
         if new:
             adopt(change, new, kept)
-        let_go(change, old)
+        mark_loose(change, old)
         has_files = discards.discard_of_messages(change, expired) > 0
     if has_files:
         discards.wake.set()
     _delete_loose_file(lease, old)
 
 
-def delete_loose(lease: Lease) -> None:
+def delete_loose(lease: TenantLease) -> None:
     for segment in queries.find(lease.tenant_id, SegmentRow.state == "loose"):
         delete_file(lease, segment)
 
 
-def delete_file(lease: Lease, loose: Segment) -> None:
+def delete_file(lease: TenantLease, loose: Segment) -> None:
     """If storage fails, it is left to `tidy`, and other work goes on."""
     with suppress(StorageFailed):
         _delete_loose_file(lease, loose)
 
 
-def note_emptied_conversations(lease: Lease, before: datetime | None = None) -> None:
+def note_emptied_conversations(lease: TenantLease, before: datetime | None = None) -> None:
     """Clears `archived_until` where no file has messages left, if it is earlier than `before`."""
     until = ConversationRow.archived_until
     noted = select(ConversationRow.id).filter_by(tenant_id=lease.tenant_id)
@@ -176,18 +176,18 @@ def note_emptied_conversations(lease: Lease, before: datetime | None = None) -> 
             break
         emptied.difference_update(*(row.conversation_ids for row in page))
         after = page[-1].id
-        turns.pass_on()
+        turns.end_turn()
     ids = list(emptied)
     for start in range(0, len(ids), records.BATCH_SIZE):
         batch = planning.among(lease.tenant_id, ids[start : start + records.BATCH_SIZE])
         with lease.changing() as change:
             change.connection.execute(_CLEAR_ARCHIVED_UNTIL, batch)
-        turns.pass_on()
+        turns.end_turn()
 
 
-def _delete_loose_file(lease: Lease, segment: Segment) -> None:
+def _delete_loose_file(lease: TenantLease, segment: Segment) -> None:
     lease.check()  # or it could be another's, and about to go live
-    storage().delete(segment.key)
+    storage().delete(segment.storage_key)
     with lease.changing() as change:
         change.connection.execute(
             delete(SegmentRow).filter_by(tenant_id=segment.tenant_id, id=segment.id)
@@ -206,14 +206,16 @@ def _may_hold_survivors(segment: Segment) -> bool:
 
 
 def _record_fault(damage: Damage) -> None:
-    key, found = _fault_key(damage.segment), {"is_missing": damage.is_missing}
+    primary_key, found = _fault_primary_key(damage.segment), {"is_missing": damage.is_missing}
     with database.connect() as connection:
-        again = update(ArchiveFaultRow).filter_by(**key).values(**found, checked_at=func.now())
+        again = (
+            update(ArchiveFaultRow).filter_by(**primary_key).values(**found, checked_at=func.now())
+        )
         if not connection.execute(again).rowcount:
             connection.execute(
-                insert(ArchiveFaultRow).values(**key, **found).on_conflict_do_nothing()
+                insert(ArchiveFaultRow).values(**primary_key, **found).on_conflict_do_nothing()
             )
-        log.warning("%s", damage.report(tenants.by_id(connection, key["tenant_id"]).slug))
+        log.warning("%s", damage.report(tenants.by_id(connection, primary_key["tenant_id"]).slug))
 
 
 def _delete_abandoned(tenant_id: str) -> None:
@@ -225,10 +227,10 @@ def _delete_abandoned(tenant_id: str) -> None:
             checking.values(checked_at=func.now()).returning(ArchiveFaultRow.segment_id)
         ).all()
     if ids:
-        storage().delete(*(queries.key(tenant_id, id_) for id_ in ids))
+        storage().delete(*(queries.storage_key(tenant_id, id_) for id_ in ids))
 
 
-def _fault_key(segment: Segment) -> dict[str, str]:
+def _fault_primary_key(segment: Segment) -> dict[str, str]:
     return {"tenant_id": segment.tenant_id, "segment_id": segment.id}
 
 

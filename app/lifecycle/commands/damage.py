@@ -10,8 +10,8 @@ from ..archive.queries import Damage
 
 def print_result(counts: dict[str, int], slug: str, damaged: Sequence[Damage], effect: str) -> None:
     """The command has done all that it could, but it fails if a file is damaged."""
-    keys = [damage.segment.key for damage in damaged]
-    print_json({**counts, "damagedFiles": keys} if keys else counts)
+    storage_keys = [damage.segment.storage_key for damage in damaged]
+    print_json({**counts, "damagedFiles": storage_keys} if storage_keys else counts)
     fail_if_any(slug, damaged, effect)
 
 

@@ -9,7 +9,14 @@ from sqlalchemy import delete, func, insert, select, update
 from ...chat.files import queries as attachments
 from ...core.actors import BackendActor
 from ...core.errors import Unavailable
-from ...core.names import ERASED_PREFIX, LOWEST_ID, check_own_user_id, hash_erased_id
+from ...core.names import (
+    ERASED_PREFIX,
+    LOWEST_ID,
+    ExternalId,
+    UserId,
+    check_unreserved_id,
+    hash_erased_id,
+)
 from ...identity import disabling
 from ...identity.tenants import queries as tenants
 from ...identity.users import queries as users
@@ -30,27 +37,28 @@ from ...models.users import UserRow
 wake = Event()
 
 
-def hide(actor: BackendActor, user_id: str) -> None:
+def hide(actor: BackendActor, external_id: ExternalId) -> None:
     """Safe to repeat."""
-    check_own_user_id(user_id)
+    check_unreserved_id(external_id)
     with changing(actor.tenant_id) as change:
-        user = users.find(change.connection, actor.tenant_id, [user_id]).get(user_id)
+        user = users.find(change.connection, actor.tenant_id, [external_id]).get(external_id)
         if user is None:
-            if users.erased_among(change.connection, actor.tenant_id, [user_id]):
+            if users.erased_among(change.connection, actor.tenant_id, [external_id]):
                 return
-            raise users.not_found(user_id)
-        _hide(change, user.id, user_id)
+            raise users.not_found(external_id)
+        _hide(change, user.id, external_id)
     wake.set()
     with suppress(Unavailable):  # the scrub does it too
-        presence_store.erase(actor.tenant_id, user.id, user_id)
+        presence_store.erase(actor.tenant_id, user.id, external_id)
 
 
-def holdings(actor: BackendActor, user_id: str) -> dict[str, int]:
+def count_rows(actor: BackendActor, external_id: ExternalId) -> dict[str, int]:
     """What erasing the user would remove, apart from the archive."""
+    check_unreserved_id(external_id)
     with database.connect(deadline=None) as connection:
-        user = users.find(connection, actor.tenant_id, [check_own_user_id(user_id)]).get(user_id)
+        user = users.find(connection, actor.tenant_id, [external_id]).get(external_id)
         if user is None:
-            raise users.not_found(user_id)
+            raise users.not_found(external_id)
         return {
             column.table.name: connection.execute(
                 select(func.count()).where(
@@ -61,10 +69,10 @@ def holdings(actor: BackendActor, user_id: str) -> dict[str, int]:
         }
 
 
-def check_files_are_gone(actor: BackendActor, user_id: str) -> None:
+def check_files_are_gone(actor: BackendActor, external_id: ExternalId) -> None:
     """After a scrub, which does not wait for a file that it had to put off."""
     erased = select(UserRow.id).filter_by(
-        tenant_id=actor.tenant_id, erased_id_hash=hash_erased_id(user_id)
+        tenant_id=actor.tenant_id, erased_id_hash=hash_erased_id(external_id)
     )
     theirs = select(AttachmentRow.id).filter_by(
         tenant_id=actor.tenant_id, uploader_id=erased.scalar_subquery()
@@ -73,20 +81,21 @@ def check_files_are_gone(actor: BackendActor, user_id: str) -> None:
         left = connection.scalar(theirs.where(AttachmentRow.delete_at > func.now()).limit(1))
     if left:
         raise Unavailable(
-            f"The user is erased but for files such as {attachments.key(actor.tenant_id, left)}, "
+            f"The user is erased but for files such as "
+            f"{attachments.storage_key(actor.tenant_id, left)}, "
             "which cannot be deleted yet. A running server keeps trying, and logs the cause."
         )
 
 
-def _hide(change: Change, id_: str, user_id: str) -> None:
-    connection, mine = change.connection, {"tenant_id": change.tenant_id, "user_id": id_}
+def _hide(change: Change, user_id: UserId, external_id: ExternalId) -> None:
+    connection, mine = change.connection, {"tenant_id": change.tenant_id, "user_id": user_id}
     # The row stays, with nothing of the person in it: tombstones and direct conversations need it.
     connection.execute(
         update(UserRow)
-        .filter_by(tenant_id=change.tenant_id, id=id_)
+        .filter_by(tenant_id=change.tenant_id, id=user_id)
         .values(
             external_id=ERASED_PREFIX + uuid.uuid4().hex,
-            erased_id_hash=hash_erased_id(user_id),
+            erased_id_hash=hash_erased_id(external_id),
             erased_at=func.clock_timestamp(),
             disabled=True,
             name=None,
@@ -97,11 +106,11 @@ def _hide(change: Change, id_: str, user_id: str) -> None:
     left = connection.execute(
         delete(MemberRow).filter_by(**mine).returning(MemberRow.conversation_id, MemberRow.role)
     ).all()
-    disabling.access_ended.send(change, id_)
+    disabling.access_ended.send(change, user_id)
     connection.execute(
         insert(ErasureRow).values(
             **mine,
-            former_id=user_id,
+            former_id=external_id,
             event_id=change.next_event_id(),
             scrubbed_through=LOWEST_ID,
             owned=[conversation_id for conversation_id, role in left if role == "owner"],
@@ -110,8 +119,10 @@ def _hide(change: Change, id_: str, user_id: str) -> None:
     among = None
     if tenants.by_id(connection, change.tenant_id).directory == "closed":
         # Strangers must not learn the id. Those whom the user left earlier have seen it.
-        told = select(EventRow.conversation_id).filter_by(tenant_id=change.tenant_id, to_user=id_)
+        told = select(EventRow.conversation_id).filter_by(
+            tenant_id=change.tenant_id, to_user=user_id
+        )
         earlier = connection.scalars(told.filter_by(type="member:removed"))
         among = list({*(row.conversation_id for row in left), *filter(None, earlier)})
-    change.append("user:deleted", {"userId": user_id}, to_user=EVERYONE, among=among)
-    change.revoke(id_)
+    change.append("user:deleted", {"userId": external_id}, to_user=EVERYONE, among=among)
+    change.revoke(user_id)

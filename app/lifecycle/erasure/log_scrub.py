@@ -17,7 +17,7 @@ from ...infra.postgres.database import database
 from ...infra.postgres.planning import among, rows_among
 from ...log.changes import changing
 from ...log.events import EVERYONE, encode
-from ..leases import Lease
+from ..leases import TenantLease
 
 # For this long, `user:deleted` tells a reader who was away whom to forget.
 ID_KEPT_FOR = timedelta(days=30)
@@ -63,7 +63,7 @@ _FORGET_OLD_IDS = text(f"""
 """)  # noqa: S608
 
 
-def replace_ids(lease: Lease, erasures: Sequence[Row[Any]]) -> None:
+def replace_ids(lease: TenantLease, erasures: Sequence[Row[Any]]) -> None:
     """One reading of the log serves them all. They come in the order of their events."""
     by_former_id = defaultdict(list)
     for erasure in erasures:
@@ -90,7 +90,7 @@ def replace_ids(lease: Lease, erasures: Sequence[Row[Any]]) -> None:
                 change.connection.execute(_SAVE_PLACE, users | {"after": place["after"]})
         if not page:
             return
-        turns.pass_on()
+        turns.end_turn()
 
 
 def tenants_with_old_ids() -> list[str]:
@@ -105,7 +105,7 @@ def forget_old_ids(tenant_id: str) -> None:
     while forgotten == _PAGE_SIZE:
         with changing(tenant_id) as change:
             forgotten = change.connection.execute(_FORGET_OLD_IDS, parameters).rowcount
-        turns.pass_on()
+        turns.end_turn()
 
 
 def _scrubbed(event: Row[Any], by_former_id: dict[str, list[Row[Any]]]) -> str | None:
@@ -113,17 +113,17 @@ def _scrubbed(event: Row[Any], by_former_id: dict[str, list[Row[Any]]]) -> str |
     if packed is None or event.type == "user:deleted":
         return packed
 
-    def renamed(user_id: Any) -> Any:
+    def renamed(external_id: Any) -> Any:
         # After its erasure, an id is a new user's, who may have been erased in turn.
-        erasures = by_former_id.get(user_id, ()) if isinstance(user_id, str) else ()
-        return next((each.stand_in for each in erasures if each.event_id > event.id), user_id)
+        erasures = by_former_id.get(external_id, ()) if isinstance(external_id, str) else ()
+        return next((each.stand_in for each in erasures if each.event_id > event.id), external_id)
 
     data = msgspec.json.decode(packed)
     if not isinstance(data, dict):
         return packed  # a newer release's event
     new = data | {name: renamed(data[name]) for name in _NAMING if name in data}
     if isinstance(pair := data.get("participantIds"), list):
-        scrubbed_pair = [renamed(user_id) for user_id in pair]
+        scrubbed_pair = [renamed(external_id) for external_id in pair]
         new["participantIds"] = pair if scrubbed_pair == pair else sorted(scrubbed_pair, key=str)
     if new == data:
         return packed

@@ -19,10 +19,10 @@ from ...models.segments import SegmentRow
 from ...models.users import UserRow
 from .. import file_deletion, purge
 from ..archive import restore_backlog, segments
-from ..leases import Lease
+from ..leases import TenantLease
 from ..progress import Progress, unwatched
 from ..records import actions as records
-from ..records.queries import lightweight
+from ..records.queries import first_that_fit
 from . import log_scrub
 
 _BATCH_SIZE = 500
@@ -68,7 +68,7 @@ _FORGET_IDEMPOTENCY_KEYS = text("""
 """)
 
 
-def finish(lease: Lease, progress: Progress = unwatched) -> bool:
+def finish(lease: TenantLease, progress: Progress = unwatched) -> bool:
     """Returns whether there was anyone to scrub."""
     restore_backlog.drain(lease)  # it may hold their reactions
     with database.connect() as connection:
@@ -89,7 +89,7 @@ def finish(lease: Lease, progress: Progress = unwatched) -> bool:
     return True
 
 
-def clear_storage(lease: Lease) -> None:
+def clear_storage(lease: TenantLease) -> None:
     """Raises StorageFailed if a file stays that should go."""
     try:
         segments.tidy(lease)
@@ -97,7 +97,7 @@ def clear_storage(lease: Lease) -> None:
         turns.finish(file_deletion.delete_files(lease.tenant_id))
 
 
-def _complete(lease: Lease, erasures: Sequence[Row[Any]]) -> None:
+def _complete(lease: TenantLease, erasures: Sequence[Row[Any]]) -> None:
     """What is done once for all of them."""
     user_ids = [erasure.user_id for erasure in erasures]
     log_scrub.replace_ids(lease, erasures)
@@ -111,22 +111,22 @@ def _complete(lease: Lease, erasures: Sequence[Row[Any]]) -> None:
         with lease.changing() as change:
             done = delete(ErasureRow).filter_by(tenant_id=lease.tenant_id, user_id=erasure.user_id)
             change.connection.execute(done)
-        turns.pass_on()
+        turns.end_turn()
 
 
-def _scrub_rows(lease: Lease, erasure: Row[Any], progress: Progress) -> None:
+def _scrub_rows(lease: TenantLease, erasure: Row[Any], progress: Progress) -> None:
     for conversation_id in erasure.owned:
         with lease.changing() as change:
             departures.find_owner(change, conversation_id)
-        turns.pass_on()
+        turns.end_turn()
     _scrub_messages(lease, erasure, progress)
     _scrub_reactions(lease, erasure)
     _forget_idempotency_keys(lease, erasure)
     turns.finish(purge.attachments(lease.tenant_id, AttachmentRow.uploader_id == erasure.user_id))
 
 
-def _scrub_messages(lease: Lease, erasure: Row[Any], progress: Progress) -> None:
-    place = _theirs(erasure) | {"after": ""}
+def _scrub_messages(lease: TenantLease, erasure: Row[Any], progress: Progress) -> None:
+    place = _batch_parameters(erasure) | {"after": ""}
     replacing = {"stand_in": erasure.stand_in, "at": erasure.erased_at}
     while True:
         with database.connect("bulk") as connection:
@@ -134,7 +134,7 @@ def _scrub_messages(lease: Lease, erasure: Row[Any], progress: Progress) -> None
         if not page:
             return
         place["after"] = page[-1].client_id
-        ids = [id_ for id_, key in page if not key.startswith(erasure.stand_in)]
+        ids = [id_ for id_, client_id in page if not client_id.startswith(erasure.stand_in)]
         while ids:
             with lease.changing() as change:
                 batch = records.ready_to_delete(change, ids)
@@ -143,31 +143,31 @@ def _scrub_messages(lease: Lease, erasure: Row[Any], progress: Progress) -> None
                 change.connection.execute(_FORGET_KEYS, among(lease.tenant_id, batch) | replacing)
             progress("messages", len(batch))
             ids = ids[len(batch) :]
-            turns.pass_on()
-        turns.pass_on()
+            turns.end_turn()
+        turns.end_turn()
 
 
-def _scrub_reactions(lease: Lease, erasure: Row[Any]) -> None:
+def _scrub_reactions(lease: TenantLease, erasure: Row[Any]) -> None:
     while True:
         with lease.changing() as change:
             connection = change.connection
-            theirs = connection.execute(_THEIR_REACTIONS, _theirs(erasure)).all()
+            theirs = connection.execute(_THEIR_REACTIONS, _batch_parameters(erasure)).all()
             if not theirs:
                 return
             # Counting again reads all of a message's reactions.
             ids = sorted({row.message_id for row in theirs})
-            if light := lightweight(connection, lease.tenant_id, ids):
+            if light := first_that_fit(connection, lease.tenant_id, ids):
                 places = [row.ctid for row in theirs if row.message_id <= light[-1]]
                 connection.execute(_FORGET_REACTIONS, {"places": places})
                 records.recount_reactions(change, light)
         if not light:
             _scrub_popular_message(lease, erasure, ids[0])
-        turns.pass_on()
+        turns.end_turn()
 
 
-def _scrub_popular_message(lease: Lease, erasure: Row[Any], message_id: str) -> None:
+def _scrub_popular_message(lease: TenantLease, erasure: Row[Any], message_id: str) -> None:
     """Counts outside the tenant's lock. If the message changes meanwhile, it changes nothing."""
-    scope = _theirs(erasure) | {"id": message_id}
+    scope = _batch_parameters(erasure) | {"id": message_id}
     with database.connect("bulk", deadline=_COUNT_SECONDS) as connection:
         counted = connection.execute(_COUNTS, scope).first()
     with lease.changing() as change:
@@ -175,13 +175,15 @@ def _scrub_popular_message(lease: Lease, erasure: Row[Any], message_id: str) -> 
             change.connection.execute(_FORGET_REACTIONS_TO_ONE, scope)
 
 
-def _forget_idempotency_keys(lease: Lease, erasure: Row[Any]) -> None:
+def _forget_idempotency_keys(lease: TenantLease, erasure: Row[Any]) -> None:
     count = _BATCH_SIZE
     while count == _BATCH_SIZE:
         with lease.changing() as change:
-            count = change.connection.execute(_FORGET_IDEMPOTENCY_KEYS, _theirs(erasure)).rowcount
-        turns.pass_on()
+            count = change.connection.execute(
+                _FORGET_IDEMPOTENCY_KEYS, _batch_parameters(erasure)
+            ).rowcount
+        turns.end_turn()
 
 
-def _theirs(erasure: Row[Any]) -> dict[str, object]:
+def _batch_parameters(erasure: Row[Any]) -> dict[str, object]:
     return {"tenant": erasure.tenant_id, "user": erasure.user_id, "limit": _BATCH_SIZE}

@@ -22,7 +22,7 @@ from ...models.erasures import ErasureRow
 from ..archive import queries as archived
 from ..archive import segments
 from ..erasure import scrub
-from ..leases import Lease
+from ..leases import TenantLease
 from ..progress import Progress
 from ..records import queries as records
 from ..records.shapes import (
@@ -68,24 +68,25 @@ _USERS = """
 """
 _CONVERSATIONS = """
     SELECT id, kind, created_at, title, slug, metadata, array_remove(ARRAY[
-        relay_user_id(tenant_id, low_user_id), relay_user_id(tenant_id, high_user_id)
+        relay_external_id(tenant_id, low_user_id), relay_external_id(tenant_id, high_user_id)
     ], NULL) AS participant_ids
     FROM conversations WHERE tenant_id = :tenant AND deleted_at IS NULL ORDER BY id
 """
 _MEMBERS = """
-    SELECT conversation_id, relay_user_id(tenant_id, user_id) AS user_id, role, joined_at,
+    SELECT conversation_id, relay_external_id(tenant_id, user_id) AS user_id, role, joined_at,
         joined_event_id, last_read_message_id
     FROM conversation_members WHERE tenant_id = :tenant ORDER BY conversation_id
 """
 _ATTACHMENTS = """
-    SELECT id, conversation_id, message_id, relay_user_id(tenant_id, uploader_id) AS uploader_id,
+    SELECT id, conversation_id, message_id,
+        relay_external_id(tenant_id, uploader_id) AS uploader_id,
         name, size, content_type, created_at
     FROM attachments WHERE tenant_id = :tenant AND message_id IS NOT NULL AND NOT is_discarded
     AND relay_resolve(tenant_id, NULL, 'id', CAST(conversation_id AS text)) IS NOT NULL ORDER BY id
 """
 
 
-def export(lease: Lease, location: str, progress: Progress) -> None:
+def export(lease: TenantLease, location: str, progress: Progress) -> None:
     """Nothing appears at `location` until it is finished. Its manifest names any damaged file."""
     with write_to(location) as file, ZipFile(file, "w", ZIP_DEFLATED) as zip_file:
         with _snapshot(lease) as connection:
@@ -94,7 +95,7 @@ def export(lease: Lease, location: str, progress: Progress) -> None:
 
 
 class _Source:
-    def __init__(self, lease: Lease, connection: Connection) -> None:
+    def __init__(self, lease: TenantLease, connection: Connection) -> None:
         self.lease = lease
         self.tenant_id = lease.tenant_id
         self.connection = connection
@@ -111,7 +112,7 @@ class _Source:
 
     def messages(self) -> Iterator[list[MessageRecord]]:
         for batch in self._stored_messages():
-            names = records.user_names(self.connection, self.tenant_id, users_of(batch))
+            names = records.external_ids(self.connection, self.tenant_id, users_of(batch))
             for record in batch:
                 record.rename_users(names)
                 self._attachment_ids.update(record.attachment_ids)
@@ -127,9 +128,11 @@ class _Source:
         for segment in archived.find(tenant_id):
             batch = segments.read(segment)
             if batch is None:
-                self.missing.append(MissingFile(file=segment.key, messages=segment.message_count))
+                self.missing.append(
+                    MissingFile(file=segment.storage_key, messages=segment.message_count)
+                )
             else:
-                yield records.surviving(connection, tenant_id, batch)
+                yield records.without_deleted(connection, tenant_id, batch)
         while page := records.page(connection, tenant_id, after):
             batch = records.read(connection, tenant_id, [entry.id for entry in page])
             yield records.in_undeleted_conversations(connection, tenant_id, batch)
@@ -137,7 +140,7 @@ class _Source:
 
 
 @contextmanager
-def _snapshot(lease: Lease) -> Iterator[Connection]:
+def _snapshot(lease: TenantLease) -> Iterator[Connection]:
     """One in which no erased user's text is left."""
     unscrubbed = select(ErasureRow.user_id).filter_by(tenant_id=lease.tenant_id)
     while True:
@@ -188,20 +191,21 @@ def _write(source: _Source, zip_file: ZipFile, progress: Progress) -> None:
 
 def _copy(source: _Source, attachment: AttachmentRecord, zip_file: ZipFile) -> None:
     """The file is still there, since none is deleted while its tenant is being exported."""
-    key, entry = attachments.key(source.tenant_id, attachment.id), _entry(f"files/{attachment.id}")
+    storage_key = attachments.storage_key(source.tenant_id, attachment.id)
+    entry = _entry(f"files/{attachment.id}")
     entry.file_size = attachment.size
     try:
-        with storage().open(key) as file, zip_file.open(entry, "w") as copy:
+        with storage().open(storage_key) as file, zip_file.open(entry, "w") as copy:
             shutil.copyfileobj(file, copy)
     except FileNotFoundError:
         raise SetupError(
-            f"The file {key} is missing. Check RELAY_STORAGE_URL. If the file is lost, delete "
-            f"its message, {attachment.message_id}."
+            f"The file {storage_key} is missing. Check RELAY_STORAGE_URL. "
+            f"If the file is lost, delete its message, {attachment.message_id}."
         ) from None
     if entry.file_size != attachment.size:  # an import would refuse the whole export
         raise SetupError(
-            f"The file {key} is not as Relay wrote it. Check the storage. If the file is lost, "
-            f"delete its message, {attachment.message_id}."
+            f"The file {storage_key} is not as Relay wrote it. Check the storage. "
+            f"If the file is lost, delete its message, {attachment.message_id}."
         )
     source.connection.exec_driver_sql("SELECT")  # Postgres ends a snapshot that lies idle
 

@@ -19,14 +19,14 @@ from ...chat.files import queries as attachments
 from ...chat.files.shapes import file_name
 from ...core.errors import Unavailable
 from ...core.metadata import pack_metadata
-from ...core.names import quoted
+from ...core.names import UserId, quoted
 from ...identity.tenants import actions as tenants
 from ...identity.tenants.shapes import TenantWithSecrets
 from ...infra.postgres.database import database, transaction
 from ...infra.storage import storage
 from ...models.tenants import TenantRow
 from .. import purge
-from ..leases import Lease
+from ..leases import TenantLease
 from ..progress import Progress
 from ..records import actions as records
 from ..records import queries as stored
@@ -77,7 +77,7 @@ def import_(file: ExportFile, slug: str | None, progress: Progress) -> TenantWit
     slug = slug or file.manifest.tenant.slug
     if file.manifest.counts.attachments or settings["archive_after_days"]:
         storage()
-    lease = Lease(str(uuid.uuid4()))
+    lease = TenantLease(str(uuid.uuid4()))
     with database.connect() as connection, transaction(connection):
         tenants.claim_slug(connection, slug)
         hidden = {"id": lease.tenant_id, "deleted_at": func.now()}
@@ -94,7 +94,7 @@ def import_(file: ExportFile, slug: str | None, progress: Progress) -> TenantWit
 
 
 class _Import:
-    def __init__(self, file: ExportFile, lease: Lease, progress: Progress) -> None:
+    def __init__(self, file: ExportFile, lease: TenantLease, progress: Progress) -> None:
         self._file = file
         self._lease = lease
         self._tenant_id = lease.tenant_id
@@ -102,7 +102,7 @@ class _Import:
         # Relay's own ids for users are unique across tenants, so they are made afresh. Deriving
         # them needs no table of all users in memory.
         derive = partial(uuid.uuid5, uuid.UUID(lease.tenant_id))
-        self._own_id = lru_cache(10_000)(lambda user_id: str(derive(user_id)))
+        self._user_id = lru_cache(10_000)(lambda external_id: UserId(str(derive(external_id))))
 
     def run(self, slug: str) -> TenantWithSecrets:
         self._load("users", UserRecord, self._rows("users", self._user))
@@ -125,7 +125,7 @@ class _Import:
             tenants.claim_slug(connection, slug)
             revealing = update(TenantRow).filter_by(id=self._tenant_id)
             connection.execute(revealing.values(slug=slug, deleted_at=None, floor=floor))
-            return tenants.open_(connection, self._tenant_id, after=floor)
+            return tenants.start_log_and_issue_secrets(connection, self._tenant_id, after=floor)
 
     def _load(
         self, name: str, shape: type[R], store: Callable[[Connection, list[R]], None]
@@ -144,7 +144,7 @@ class _Import:
 
     def _user(self, user: UserRecord) -> dict[str, Any]:
         return asdict(user) | {
-            "id": self._own_id(user.id),
+            "id": self._user_id(user.id),
             "external_id": user.id,
             "metadata": pack_metadata(user.metadata),
             "erased_id_hash": records.as_bytea(user.erased_id_hash),
@@ -152,19 +152,19 @@ class _Import:
 
     def _conversation(self, conversation: ConversationRecord) -> dict[str, Any]:
         row = asdict(conversation)
-        pair = sorted(map(self._own_id, row.pop("participant_ids")))
+        pair = sorted(map(self._user_id, row.pop("participant_ids")))
         row["low_user_id"], row["high_user_id"] = pair or (None, None)
         return row | {"metadata": pack_metadata(conversation.metadata)}
 
     def _member(self, member: MemberRecord) -> dict[str, Any]:
-        return asdict(member) | {"user_id": self._own_id(member.user_id)}
+        return asdict(member) | {"user_id": self._user_id(member.user_id)}
 
     def _messages(self, connection: Connection, batch: list[MessageRecord]) -> None:
-        own_ids = {user_id: self._own_id(user_id) for user_id in users_of(batch)}
+        user_ids = {external_id: self._user_id(external_id) for external_id in users_of(batch)}
         for message in batch:
-            message.rename_users(own_ids)
-        records.put_in(connection, self._tenant_id, batch)
-        records.put_in_reactions_and_mentions(connection, self._tenant_id, batch)
+            message.rename_users(user_ids)
+        records.insert_messages(connection, self._tenant_id, batch)
+        records.insert_reactions_and_mentions(connection, self._tenant_id, batch)
 
     def _attach(self, attachment: AttachmentRecord) -> None:
         with tempfile.TemporaryFile() as copy:
@@ -172,10 +172,10 @@ class _Import:
             # The bytes say what it is, as in an upload: the record could claim to be a page.
             row = asdict(attachment) | images.identify(copy)._asdict()
             row["name"] = file_name(attachment.name)
-            row["uploader_id"] = self._own_id(attachment.uploader_id)
+            row["uploader_id"] = self._user_id(attachment.uploader_id)
             with self._writing("attachments.jsonl", [attachment]) as connection:
                 records.insert_rows(connection, self._tenant_id, "attachments", [row])
-            storage().put(attachments.key(self._tenant_id, attachment.id), copy)
+            storage().put(attachments.storage_key(self._tenant_id, attachment.id), copy)
         self._progress("attachments", 1)
 
     @contextmanager
@@ -195,8 +195,8 @@ class _Import:
     def _check_references(
         self, connection: Connection, where: str, batch: Sequence[Record]
     ) -> None:
-        users = {self._own_id(user_id): user_id for user_id in users_of(batch)}
-        for id_ in users.keys() - stored.user_names(connection, self._tenant_id, users).keys():
+        users = {self._user_id(external_id): external_id for external_id in users_of(batch)}
+        for id_ in users.keys() - stored.external_ids(connection, self._tenant_id, users).keys():
             raise damaged(where, f"The user {quoted(users[id_])} is not in users.jsonl.")
         ids = {record.conversation_id for record in batch if hasattr(record, "conversation_id")}
         for id_ in ids - stored.undeleted_conversations(connection, self._tenant_id, ids):

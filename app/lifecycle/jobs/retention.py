@@ -10,18 +10,18 @@ from sqlalchemy import Connection, func, or_, select, update
 from ...identity.tenants import queries as tenants
 from ...infra import turns
 from ...infra.postgres.database import database
-from ...infra.rota import Rota, tenants_in
+from ...infra.tenant_jobs import TenantJob, tenants_in
 from ...models.erasures import ErasureRow
 from ...models.segments import ArchiveFaultRow, RestoreBacklogRow, SegmentRow
 from ...models.tenants import TenantRow
 from .. import leases
 from ..archive import actions as archives
 from ..archive import segments
-from ..archive.horizon import Horizon
+from ..archive.age_limit import AgeLimit
 from ..archive.queries import HAS_FAULT
 from ..erasure import actions as erasures
 from ..erasure import log_scrub, scrub
-from ..leases import CalledOff, Lease
+from ..leases import CalledOff, TenantLease
 from ..progress import Progress, unwatched
 
 log = logging.getLogger("relay.retention")
@@ -50,16 +50,18 @@ _DUE = _TENANTS.where(
     func.coalesce(TenantRow.archive_after_days, TenantRow.delete_after_days).is_not(None),
     or_(TenantRow.retained_at.is_(None), TenantRow.retained_at < func.now() - _SCHEDULE_INTERVAL),
 )
-_SCHEDULES: dict[str, Callable[[Lease, float, Progress], Horizon]] = {
+_SCHEDULES: dict[str, Callable[[TenantLease, float, Progress], AgeLimit]] = {
     "delete_after_days": archives.expire,
     "archive_after_days": archives.archive,
 }
 
 
 def start() -> None:
-    Rota("scrub", _scrub).start(tenants_in(_UNCLEAN), every=10, wake=erasures.wake)
-    Rota("schedule", _run_schedules).start(tenants_in(_DUE), every=60, wake=archives.rescheduled)
-    Rota("expiry of erased ids", log_scrub.forget_old_ids).start(
+    TenantJob("scrub", _scrub).start(tenants_in(_UNCLEAN), every=10, wake=erasures.wake)
+    TenantJob("schedule", _run_schedules).start(
+        tenants_in(_DUE), every=60, wake=archives.rescheduled
+    )
+    TenantJob("expiry of erased ids", log_scrub.forget_old_ids).start(
         log_scrub.tenants_with_old_ids, every=_SCHEDULE_INTERVAL.total_seconds()
     )
 
@@ -80,7 +82,7 @@ def _let_erasures_gather(tenant_id: str) -> None:
         if count <= earlier:
             return
         earlier = count
-        turns.pass_on(rest=_QUIET_SECONDS)
+        turns.end_turn(rest=_QUIET_SECONDS)
 
 
 def _run_schedules(tenant_id: str) -> None:
@@ -97,7 +99,7 @@ def _run_schedules(tenant_id: str) -> None:
                 change.connection.execute(ran)
 
 
-def _run_schedule(lease: Lease, setting: str, days: int) -> None:
+def _run_schedule(lease: TenantLease, setting: str, days: int) -> None:
     try:
         with lease.only_while(partial(_is_still_set, lease.tenant_id, setting, days)):
             reached = _SCHEDULES[setting](lease, days, unwatched)

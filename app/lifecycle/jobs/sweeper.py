@@ -9,7 +9,7 @@ from ...chat.reactions import reaction_purges
 from ...infra import storage, turns
 from ...infra.loops import repeat
 from ...infra.postgres.database import database
-from ...infra.rota import Rota, tenants_in
+from ...infra.tenant_jobs import TenantJob, tenants_in
 from ...log import idempotency
 from ...log.changes import changing
 from ...models.conversations import ConversationRow
@@ -28,13 +28,13 @@ _WITH_DELETIONS = _DELETED_TENANTS.union(select(ConversationRow.tenant_id).where
 
 
 def start() -> None:
-    Rota("purge", _finish_deletions).start(tenants_in(_WITH_DELETIONS), every=10)
-    Rota("purge of reactions", _purge_reactions).start(
+    TenantJob("purge", _finish_deletions).start(tenants_in(_WITH_DELETIONS), every=10)
+    TenantJob("purge of reactions", _purge_reactions).start(
         tenants_in(select(ReactionPurgeRow.tenant_id).distinct()), every=10
     )
     repeat(drop_expired, every=60)
     if storage.is_configured():
-        Rota("deletion of files", _delete_files).start(
+        TenantJob("deletion of files", _delete_files).start(
             tenants_in(file_deletion.DUE_TENANTS), every=10, wake=discards.wake
         )
 
@@ -74,11 +74,16 @@ def drop_expired() -> None:
         (IdempotencyRow, idempotency.IS_EXPIRED),
         (CredentialRow, long_expired),
     ):
-        key = list(model.__table__.primary_key)
+        primary_key = list(model.__table__.primary_key)
         batch = (
-            select(*key).where(condition).limit(purge.BATCH_SIZE).with_for_update(skip_locked=True)
+            select(*primary_key)
+            .where(condition)
+            .limit(purge.BATCH_SIZE)
+            .with_for_update(skip_locked=True)
         )
         count = purge.BATCH_SIZE
         while count == purge.BATCH_SIZE:
             with turns.taking(""), database.connect() as connection:
-                count = connection.execute(delete(model).where(tuple_(*key).in_(batch))).rowcount
+                count = connection.execute(
+                    delete(model).where(tuple_(*primary_key).in_(batch))
+                ).rowcount

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, text
 from ...core.metadata import pack_metadata
 from ...infra.postgres.planning import among, plan_probes, rows_among
 from ...log.changes import BATCH_ROWS, Change
-from .queries import lightweight
+from .queries import first_that_fit
 from .shapes import MessageRecord
 
 _KEY_HOLDERS = text("""
@@ -54,10 +54,12 @@ _SHED_REACTIONS = text("""
 """)
 
 
-def put_in(connection: Connection, tenant_id: str, records: Sequence[MessageRecord]) -> None:
+def insert_messages(
+    connection: Connection, tenant_id: str, records: Sequence[MessageRecord]
+) -> None:
     """Runs in the caller's transaction. Batches may come in any order."""
     plan_probes(connection)
-    _settle_keys(connection, tenant_id, records)
+    _settle_idempotency_keys(connection, tenant_id, records)
     ids = [record.id for record in records]
     counts: dict[str, int] = dict(connection.execute(_REPLY_COUNTS, among(tenant_id, ids)).all())
     rows = [_row(record, counts.get(record.id, 0)) for record in records]
@@ -66,7 +68,7 @@ def put_in(connection: Connection, tenant_id: str, records: Sequence[MessageReco
     connection.execute(_MOVE_REPLY_COUNTS, {**among(tenant_id, roots), "step": 1})
 
 
-def put_in_reactions_and_mentions(
+def insert_reactions_and_mentions(
     connection: Connection, tenant_id: str, records: Sequence[MessageRecord]
 ) -> None:
     for table, rows_of in (("reactions", reaction_rows), ("mentions", mention_rows)):
@@ -92,7 +94,7 @@ def ready_to_delete(change: Change, ids: Sequence[str]) -> list[str]:
     If the very first has too many, this deletes some of those instead, and gives none.
     """
     plan_probes(change.connection)
-    ready = lightweight(change.connection, change.tenant_id, ids)
+    ready = first_that_fit(change.connection, change.tenant_id, ids)
     if ready or not ids:
         return ready
     parameters = {"tenant": change.tenant_id, "id": ids[0], "limit": BATCH_ROWS}
@@ -103,7 +105,7 @@ def recount_reactions(change: Change, ids: Collection[str]) -> None:
     change.connection.execute(_RECOUNT_REACTIONS, among(change.tenant_id, ids))
 
 
-def take_out(connection: Connection, tenant_id: str, ids: Collection[str]) -> None:
+def delete_messages(connection: Connection, tenant_id: str, ids: Collection[str]) -> None:
     """Their attachments stay."""
     plan_probes(connection)
     roots = list(filter(None, connection.scalars(_DELETE, among(tenant_id, ids))))
@@ -127,7 +129,9 @@ def as_bytea(value: bytes | None) -> str | None:
     return None if value is None else "\\x" + value.hex()
 
 
-def _settle_keys(connection: Connection, tenant_id: str, records: Sequence[MessageRecord]) -> None:
+def _settle_idempotency_keys(
+    connection: Connection, tenant_id: str, records: Sequence[MessageRecord]
+) -> None:
     """A key is free while its message is archived. Of several uses, the newest keeps it."""
     stored = _holders(connection, tenant_id, ((r.sender_id, r.client_id) for r in records))
     uses = [*stored.items(), *(((r.sender_id, r.client_id), r.id) for r in records)]

@@ -6,11 +6,11 @@ from typing import Any
 import msgspec
 
 from ...chat.files.shapes import check_ids
-from ...chat.messages.shapes import check_body, check_key
+from ...chat.messages.shapes import check_body, check_idempotency_key
 from ...chat.reactions.shapes import MAX_EMOJI_PER_MESSAGE, parse_emoji
 from ...core.errors import InvalidPayload
 from ...core.metadata import pack_metadata
-from ...core.names import ERASED_PREFIX, OPERATOR_PREFIX, check_slug, check_user_id, is_storable
+from ...core.names import ERASED_PREFIX, OPERATOR_PREFIX, check_external_id, check_slug, is_storable
 from .shapes import ConversationRecord, MessageRecord, Record, UserRecord
 
 # In any time zone, these years can be stored and shown.
@@ -24,8 +24,8 @@ def check(record: Record) -> None:
     ):
         if value is not None:
             _check_field(name, value)
-    for user_id in dict.fromkeys(record.user_ids()):
-        check_user_id(user_id)
+    for external_id in dict.fromkeys(record.named_users()):
+        check_external_id(external_id)
     if isinstance(record, MessageRecord):
         _check_message(record)
     elif isinstance(record, UserRecord):
@@ -48,7 +48,7 @@ def _check_field(name: str, value: Any) -> None:
 
 
 def _check_user(user: UserRecord) -> None:
-    check_user_id(user.id)
+    check_external_id(user.id)
     _require(
         user.id.startswith(OPERATOR_PREFIX) == (user.kind == "operator"),
         f"The ids of operators, and no others, start with {OPERATOR_PREFIX!r}.",
@@ -69,7 +69,7 @@ def _check_conversation(conversation: ConversationRecord) -> None:
 
 
 def _check_message(message: MessageRecord) -> None:
-    check_key(message.client_id)
+    check_idempotency_key(message.client_id)
     _require((message.reply_to or "") < message.id, "A reply is newer than its root.")
     if message.body is None or message.deleted_at:
         content = (message.mentions, message.reactions, message.attachment_ids, message.metadata)
@@ -82,9 +82,9 @@ def _check_message(message: MessageRecord) -> None:
     _require(
         len(message.reactions) <= MAX_EMOJI_PER_MESSAGE, "It has too many different reactions."
     )
-    for emoji, user_ids in message.reactions.items():
+    for emoji, external_ids in message.reactions.items():
         _require(parse_emoji(emoji) == emoji, "A reaction is not in its fully-qualified form.")
-        _require(len(user_ids) > 0, "A reaction has no users.")
+        _require(len(external_ids) > 0, "A reaction has no users.")
 
 
 def _require(is_so: bool, rule: str) -> None:

@@ -106,7 +106,7 @@ def versions(connection: Connection, tenant_id: str, ids: Collection[str]) -> di
     return dict(connection.execute(_VERSIONS, among(tenant_id, ids)).all())
 
 
-def lightweight(connection: Connection, tenant_id: str, ids: Sequence[str]) -> list[str]:
+def first_that_fit(connection: Connection, tenant_id: str, ids: Sequence[str]) -> list[str]:
     """The first of these messages, for as long as their reactions and mentions fit in a batch."""
     counts: dict[str, int] = dict(connection.execute(_ROW_COUNTS, among(tenant_id, ids)).all())
     totals = accumulate(counts.get(id_, 0) for id_ in ids)
@@ -117,7 +117,7 @@ def erased_users(connection: Connection, tenant_id: str, ids: Collection[str]) -
     return {user.id for user in connection.execute(_USERS, among(tenant_id, ids)) if user.erased_at}
 
 
-def user_names(connection: Connection, tenant_id: str, ids: Collection[str]) -> dict[str, str]:
+def external_ids(connection: Connection, tenant_id: str, ids: Collection[str]) -> dict[str, str]:
     """What the API calls each of these users."""
     return {row.id: row.external_id for row in connection.execute(_USERS, among(tenant_id, ids))}
 
@@ -135,7 +135,7 @@ def in_undeleted_conversations(
     return [record for record in records if record.conversation_id in kept]
 
 
-def surviving(
+def without_deleted(
     connection: Connection, tenant_id: str, records: list[MessageRecord]
 ) -> list[MessageRecord]:
     """Archived messages, less deleted conversations and what erased users said and did."""

@@ -4,7 +4,7 @@ An export names users as the API does. The archive uses Relay's own ids for them
 user's id may come to mean someone else.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Annotated, Final, Literal
 
@@ -15,7 +15,7 @@ from ...chat.conversations.shapes import ConversationKind, Role
 from ...chat.files.shapes import MAX_NAME_CHARACTERS
 from ...core.actors import UserKind
 from ...core.metadata import Metadata
-from ...core.names import Label, Slug, UserId
+from ...core.names import ExternalIdField, Label, Slug
 from ...identity.tenants.shapes import Days, Directory, UnreadAfter
 
 FORMAT: Final = "relay-export"
@@ -29,13 +29,15 @@ LogId = Annotated[
     Meta(pattern=r"^[0-e][0-9a-f]{7}-[0-9a-f]{4}-7[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}\Z"),
 ]
 Time = Annotated[datetime, Meta(tz=True)]
+# In a message: an `ExternalId` in an export, and a `UserId` in the archive.
+EitherId = Annotated[str, Meta(min_length=1, max_length=255)]
 Hash = Annotated[bytes, Meta(max_length=64)]
 
 
 class Record(
     msgspec.Struct, rename="camel", kw_only=True, omit_defaults=True, forbid_unknown_fields=True
 ):
-    def user_ids(self) -> list[str]:
+    def named_users(self) -> Sequence[str]:
         """The users whom it refers to."""
         return []
 
@@ -77,7 +79,7 @@ class Manifest(Record):
 
 
 class UserRecord(Record):
-    id: UserId
+    id: ExternalIdField
     kind: UserKind
     created_at: Time
     name: Label | None = None
@@ -93,22 +95,22 @@ class ConversationRecord(Record):
     created_at: Time
     title: Label | None = None
     slug: Slug | None = None
-    participant_ids: list[UserId] = []
+    participant_ids: list[ExternalIdField] = []
     metadata: Metadata | None = None
 
-    def user_ids(self) -> list[str]:
+    def named_users(self) -> Sequence[str]:
         return self.participant_ids
 
 
 class MemberRecord(Record):
     conversation_id: LogId
-    user_id: UserId
+    user_id: ExternalIdField
     role: Role
     joined_at: Time
     joined_event_id: LogId
     last_read_message_id: LogId | None = None
 
-    def user_ids(self) -> list[str]:
+    def named_users(self) -> Sequence[str]:
         return [self.user_id]
 
 
@@ -116,20 +118,20 @@ class AttachmentRecord(Record):
     id: LogId
     conversation_id: LogId
     message_id: LogId
-    uploader_id: UserId
+    uploader_id: ExternalIdField
     name: Annotated[str, Meta(max_length=MAX_NAME_CHARACTERS)]
     size: Annotated[int, Meta(ge=0)]
     content_type: str
     created_at: Time
 
-    def user_ids(self) -> list[str]:
+    def named_users(self) -> Sequence[str]:
         return [self.uploader_id]
 
 
 class MessageRecord(Record):
     id: LogId
     conversation_id: LogId
-    sender_id: UserId
+    sender_id: EitherId
     client_id: str
     created_at: Time
     body: str | None = None
@@ -137,8 +139,8 @@ class MessageRecord(Record):
     edited_at: Time | None = None
     deleted_at: Time | None = None
     reply_to: LogId | None = None
-    mentions: list[UserId] = []
-    reactions: dict[str, list[UserId]] = {}
+    mentions: list[EitherId] = []
+    reactions: dict[str, list[EitherId]] = {}
     attachment_ids: list[LogId] = []
     metadata: Metadata | None = None
     request_hash: Hash | None = None
@@ -147,8 +149,8 @@ class MessageRecord(Record):
     def changed_at(self) -> datetime:
         return max(filter(None, (self.created_at, self.edited_at, self.deleted_at)))
 
-    def user_ids(self) -> list[str]:
-        reactors = (user_id for users in self.reactions.values() for user_id in users)
+    def named_users(self) -> Sequence[str]:
+        reactors = (user for users in self.reactions.values() for user in users)
         return [self.sender_id, *self.mentions, *reactors]
 
     def rename_users(self, names: Mapping[str, str]) -> None:
@@ -160,7 +162,7 @@ class MessageRecord(Record):
 
 
 def users_of(records: Iterable[Record]) -> list[str]:
-    return list({user_id for record in records for user_id in record.user_ids()})
+    return list({user for record in records for user in record.named_users()})
 
 
 def as_lines(records: Iterable[Record]) -> bytes:

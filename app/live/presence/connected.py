@@ -8,6 +8,7 @@ from itertools import islice
 
 from ...core.actors import UserActor
 from ...core.errors import Unavailable
+from ...core.names import UserId
 from ...infra.loops import repeat
 from . import store
 from .store import Report
@@ -34,12 +35,12 @@ class _Hold:
 class Presence:
     def __init__(self) -> None:
         self.now_ms = 0  # Redis's clock at the last beat
-        self._holds: dict[str, _Hold] = {}
-        self._unreported: dict[str, None] = {}
+        self._holds: dict[UserId, _Hold] = {}
+        self._unreported: dict[UserId, None] = {}
         # These are in the order of their times, so a beat looks only at what is due.
-        self._reported_at: OrderedDict[str, float] = OrderedDict()
-        self._lingering: OrderedDict[str, float] = OrderedDict()
-        self._released: OrderedDict[str, float] = OrderedDict()
+        self._reported_at: OrderedDict[UserId, float] = OrderedDict()
+        self._lingering: OrderedDict[UserId, float] = OrderedDict()
+        self._released: OrderedDict[UserId, float] = OrderedDict()
         self._epoch: int | None = None
         self._last_beat = 0.0
         self._is_draining = False
@@ -62,17 +63,17 @@ class Presence:
 
     def forget(self, ended: set[str]) -> None:
         """Stops reporting on users and tenants that have lost access, and may have been erased."""
-        for id_, hold in list(self._holds.items()):
-            if id_ in ended or hold.actor.tenant_id in ended:
-                self._remove(id_)
+        for user_id, hold in list(self._holds.items()):
+            if user_id in ended or hold.actor.tenant_id in ended:
+                self._remove(user_id)
 
     def drain(self) -> None:
         """Lets go of everyone, with time to reconnect elsewhere."""
         self._is_draining = True
-        for id_, hold in self._holds.items():
+        for user_id, hold in self._holds.items():
             if self._is_here(hold):
                 hold.grace_ms = _DRAIN_GRACE_MS
-                self._unreported[id_] = None
+                self._unreported[user_id] = None
         with suppress(Unavailable):  # then the holds expire by themselves
             self._beat()
 
@@ -81,37 +82,39 @@ class Presence:
         self._unreported.update(_take_older(self._reported_at, now - _REFRESH_SECONDS))
         self._unreported.update(_take_older(self._lingering, now - _LINGER_SECONDS))
         # They are kept through their grace, to be reported again should Redis be emptied.
-        for id_ in _take_older(self._released, self._last_beat - _GRACE_MS / 1000):
-            if id_ not in self._unreported:
-                self._remove(id_)
+        for user_id in _take_older(self._released, self._last_beat - _GRACE_MS / 1000):
+            if user_id not in self._unreported:
+                self._remove(user_id)
         while self._unreported or time.monotonic() - self._last_beat >= 0.9:
             self._report(list(islice(self._unreported, _REPORTS_PER_BEAT)))
 
-    def _report(self, ids: list[str]) -> None:
-        reports = [self._describe(self._holds[id_]) for id_ in ids]
-        for id_ in ids:
-            del self._unreported[id_]
+    def _report(self, user_ids: list[UserId]) -> None:
+        reports = [self._describe(self._holds[user_id]) for user_id in user_ids]
+        for user_id in user_ids:
+            del self._unreported[user_id]
         try:
             epoch, self.now_ms = store.beat(reports)
         except Unavailable:
-            self._unreported.update({id_: None for id_ in ids if id_ in self._holds})
+            self._unreported.update(
+                {user_id: None for user_id in user_ids if user_id in self._holds}
+            )
             raise
         self._last_beat = time.monotonic()
         for report in reports:
-            if hold := self._holds.get(report.id):
+            if hold := self._holds.get(report.user_id):
                 hold.was_announced = True
-                self._reported_at.pop(report.id, None)
+                self._reported_at.pop(report.user_id, None)
                 if not report.grace_ms:
-                    self._reported_at[report.id] = self._last_beat
+                    self._reported_at[report.user_id] = self._last_beat
                 elif not self._is_here(hold):
-                    self._released.setdefault(report.id, self._last_beat)
+                    self._released.setdefault(report.user_id, self._last_beat)
         if self._epoch not in (None, epoch):
             self._unreported.update(dict.fromkeys(self._holds))
         self._epoch = epoch
 
     def _describe(self, hold: _Hold) -> Report:
         actor, is_here = hold.actor, self._is_here(hold)
-        report = Report(actor.tenant_id, actor.id, actor.user_id, hold.was_announced)
+        report = Report(actor.tenant_id, actor.id, actor.external_id, hold.was_announced)
         if is_here:
             return report._replace(grace_ms=hold.grace_ms) if self._is_draining else report
         left_ms_ago = int((time.monotonic() - hold.left_at) * 1000)
@@ -122,7 +125,7 @@ class Presence:
     def _is_here(self, hold: _Hold) -> bool:
         return hold.feeds > 0 or hold.actor.id in self._lingering
 
-    def _remove(self, id_: str) -> None:
+    def _remove(self, user_id: UserId) -> None:
         for index in (
             self._holds,
             self._unreported,
@@ -130,11 +133,11 @@ class Presence:
             self._lingering,
             self._released,
         ):
-            index.pop(id_, None)
+            index.pop(user_id, None)
 
 
-def _take_older(times: OrderedDict[str, float], cutoff: float) -> dict[str, None]:
-    taken: dict[str, None] = {}
+def _take_older(times: OrderedDict[UserId, float], cutoff: float) -> dict[UserId, None]:
+    taken: dict[UserId, None] = {}
     while times and next(iter(times.values())) <= cutoff:
         taken[times.popitem(last=False)[0]] = None
     return taken

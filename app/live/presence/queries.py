@@ -8,6 +8,7 @@ from sqlalchemy import any_, cast, select
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from ...core.actors import TenantActor
+from ...core.names import UserId
 from ...identity.tenants import queries as tenants
 from ...identity.users import queries as users
 from ...infra.postgres.database import database
@@ -22,7 +23,7 @@ class Privacy(NamedTuple):
     """Whose presence is shown only to those who share a conversation with them."""
 
     is_closed: bool
-    conversations_of: dict[str, list[str]]
+    conversations_of: dict[UserId, list[str]]
 
 
 def roster(actor: TenantActor, query: RosterQuery) -> Roster:
@@ -45,7 +46,7 @@ def roster(actor: TenantActor, query: RosterQuery) -> Roster:
     )
 
 
-def privacy(tenant_id: str, everyone: Collection[str], operators: Collection[str]) -> Privacy:
+def privacy(tenant_id: str, everyone: Collection[UserId], operators: Collection[UserId]) -> Privacy:
     """Operators are private in every tenant, and in a closed one so is everyone."""
     conversations_of = defaultdict(list)
     with database.connect() as connection:

@@ -3,11 +3,12 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from ...core.names import ExternalId
 from ...core.shapes import ListQuery, Reply
 
 
 class Presence(Reply):
-    user_id: str
+    user_id: ExternalId
     online: bool
     last_seen_at: datetime | None
 
@@ -18,10 +19,10 @@ class Roster(Reply):
 
 
 class RosterQuery(ListQuery):
-    user_id: Annotated[list[str], Meta(description="Only these users. Repeats.")] = []  # noqa: RUF012
+    user_id: Annotated[list[ExternalId], Meta(description="Only these users. Repeats.")] = []  # noqa: RUF012
     online: bool | None = None
 
 
 class PresenceChanged(Reply):
-    online: list[str]
-    offline: list[str]
+    online: list[ExternalId]
+    offline: list[ExternalId]

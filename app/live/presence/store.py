@@ -11,6 +11,7 @@ import msgspec
 from redis.commands.core import Script
 
 from ...core.errors import Unavailable
+from ...core.names import ExternalId, UserId
 from ...infra.broker import broker
 
 HOLD_SECONDS = 90
@@ -24,18 +25,18 @@ _BEAT = Script(None, Path(__file__).with_name("beat.lua").read_bytes())  # type:
 
 class Report(NamedTuple):
     tenant_id: str
-    id: str
-    user_id: str
+    user_id: UserId
+    external_id: ExternalId
     was_announced: bool
     grace_ms: int = 0  # zero while the user is connected to this process
     left_ms_ago: int = 0
 
 
-class Change(msgspec.Struct, array_like=True, frozen=True):
+class PresenceChange(msgspec.Struct, array_like=True, frozen=True):
     """Not a tuple, which would refuse a field that a newer release appends."""
 
-    id: str
-    user_id: str
+    user_id: UserId
+    external_id: ExternalId
     is_online: bool
 
 
@@ -51,7 +52,7 @@ def beat(reports: Sequence[Report]) -> Beat:
         return Beat(*_BEAT(args=arguments, client=client))
 
 
-def changes_since(places: Mapping[str, int]) -> tuple[int, dict[str, list[Change]]]:
+def changes_since(places: Mapping[str, int]) -> tuple[int, dict[str, list[PresenceChange]]]:
     """Each tenant's changes from its place on, the latest for each user, and the next place.
 
     A place is a time in milliseconds, since that is what a stream's ids start with.
@@ -65,10 +66,10 @@ def changes_since(places: Mapping[str, int]) -> tuple[int, dict[str, list[Change
     changes = {}
     for tenant_id, entries in zip(places, streams, strict=True):
         latest = {
-            change.id: change
+            change.user_id: change
             for entry_id, fields in entries
             if int(entry_id.partition(b"-")[0]) < now_ms  # this millisecond may yet get more
-            for change in msgspec.json.decode(fields[b"users"], type=list[Change])
+            for change in msgspec.json.decode(fields[b"users"], type=list[PresenceChange])
         }
         if latest:
             changes[tenant_id] = list(latest.values())
@@ -89,49 +90,60 @@ def wait_until_settled() -> None:
     raise Unavailable("Presence is being rebuilt after Redis restarted. Try again shortly.")
 
 
-def online(tenant_id: str) -> list[str]:
+def online(tenant_id: str) -> list[UserId]:
     with broker.commands() as client:
         seconds, _ = client.time()
         recent: Any = client.zrangebyscore(_roster(tenant_id), seconds - 2 * HOLD_SECONDS, "+inf")
-        ids = [id_.decode() for id_ in recent]
-        keys: Any = client.mget([f"presence:{id_}" for id_ in ids]) if ids else []
-    return [id_ for id_, key in zip(ids, keys, strict=True) if key]
+        user_ids = [UserId(user_id.decode()) for user_id in recent]
+        marks: Any = (
+            client.mget([f"presence:{user_id}" for user_id in user_ids]) if user_ids else []
+        )
+    return [user_id for user_id, mark in zip(user_ids, marks, strict=True) if mark]
 
 
-def look_up(tenant_id: str, ids: list[str]) -> list[tuple[bool, datetime | None]]:
+def look_up(tenant_id: str, user_ids: list[UserId]) -> list[tuple[bool, datetime | None]]:
     """Whether each user is online, and when they were last seen."""
-    if not ids:
+    if not user_ids:
         return []
     with broker.commands() as client, client.pipeline() as pipeline:
-        pipeline.mget([f"presence:{id_}" for id_ in ids])
-        pipeline.zmscore(_roster(tenant_id), list(ids))
-        keys, scores = pipeline.execute()
+        pipeline.mget([f"presence:{user_id}" for user_id in user_ids])
+        pipeline.zmscore(_roster(tenant_id), list(user_ids))
+        marks, scores = pipeline.execute()
     return [
-        (key is not None, datetime.fromtimestamp(score, UTC) if score else None)
-        for key, score in zip(keys, scores, strict=True)
+        (mark is not None, datetime.fromtimestamp(score, UTC) if score else None)
+        for mark, score in zip(marks, scores, strict=True)
     ]
 
 
-def take_offline(tenant_id: str, id_: str, user_id: str) -> None:
+def take_offline(tenant_id: str, user_id: UserId, external_id: ExternalId) -> None:
     """Without the grace. The next sweep tells the others."""
     with broker.commands() as client, client.pipeline() as pipeline:
-        pipeline.delete(f"presence:{id_}", f"presence:holds:{id_}")
-        pipeline.zadd("presence:due", {tenant_id + id_ + user_id: 0}, xx=True)
+        pipeline.delete(f"presence:{user_id}", f"presence:holds:{user_id}")
+        pipeline.zadd("presence:due", {tenant_id + user_id + external_id: 0}, xx=True)
         pipeline.execute()
 
 
-def erase(tenant_id: str, id_: str, user_id: str) -> None:
+def erase(tenant_id: str, user_id: UserId, external_id: ExternalId) -> None:
     stream = f"presence:changes:{tenant_id}"
 
     def withdraw_changes(pipeline: Any) -> None:
         """An entry can only be deleted whole, so the others in it are announced again."""
         entries = {
-            entry_id: msgspec.json.decode(fields[b"users"], type=list[Change])
+            entry_id: msgspec.json.decode(fields[b"users"], type=list[PresenceChange])
             for entry_id, fields in pipeline.xrange(stream)
         }
-        latest = {change.id: change for changes in entries.values() for change in changes}
-        naming = [key for key, changes in entries.items() if any(c.id == id_ for c in changes)]
-        others = {c.id: latest[c.id] for key in naming for c in entries[key] if c.id != id_}
+        latest = {change.user_id: change for changes in entries.values() for change in changes}
+        naming = [
+            entry
+            for entry, changes in entries.items()
+            if any(c.user_id == user_id for c in changes)
+        ]
+        others = {
+            c.user_id: latest[c.user_id]
+            for entry in naming
+            for c in entries[entry]
+            if c.user_id != user_id
+        }
         pipeline.multi()
         if naming:
             pipeline.xdel(stream, *naming)
@@ -143,10 +155,10 @@ def erase(tenant_id: str, id_: str, user_id: str) -> None:
     with broker.commands() as client:
         with client.pipeline() as pipeline:
             # A process that has not heard yet would report them again.
-            pipeline.set(f"presence:erased:{id_}", 1, ex=_ERASED_SECONDS)
-            pipeline.delete(f"presence:{id_}", f"presence:holds:{id_}")
-            pipeline.zrem("presence:due", tenant_id + id_ + user_id)
-            pipeline.zrem(_roster(tenant_id), id_)
+            pipeline.set(f"presence:erased:{user_id}", 1, ex=_ERASED_SECONDS)
+            pipeline.delete(f"presence:{user_id}", f"presence:holds:{user_id}")
+            pipeline.zrem("presence:due", tenant_id + user_id + external_id)
+            pipeline.zrem(_roster(tenant_id), user_id)
             pipeline.execute()
         client.transaction(withdraw_changes, stream)
 
@@ -154,9 +166,9 @@ def erase(tenant_id: str, id_: str, user_id: str) -> None:
 def purge(tenant_id: str) -> None:
     with broker.commands(deadline=30) as client:
         for due, _ in client.zscan_iter("presence:due", f"{tenant_id}*", count=1000):
-            id_ = due[36:72].decode()
+            user_id = due[36:72].decode()
             client.zrem("presence:due", due)
-            client.delete(f"presence:{id_}", f"presence:holds:{id_}")
+            client.delete(f"presence:{user_id}", f"presence:holds:{user_id}")
         client.delete(_roster(tenant_id), f"presence:changes:{tenant_id}")
 
 

@@ -21,9 +21,9 @@ def announce(actor: UserActor, ref: ConversationRef) -> None:
         conversation_id = conversations.enter(connection, actor, ref).id
     with suppress(Unavailable):
         with broker.commands() as client:
-            key = f"chat:typing:{actor.id}:{conversation_id}"
-            if not client.set(key, 1, nx=True, px=_THROTTLE_MS):
+            redis_key = f"chat:typing:{actor.id}:{conversation_id}"
+            if not client.set(redis_key, 1, nx=True, px=_THROTTLE_MS):
                 return
-        data = {"conversationId": conversation_id, "userId": actor.user_id}
+        data = {"conversationId": conversation_id, "userId": actor.external_id}
         typing = Typing(actor.id, passing("typing", data, conversation_id))
         broker.publish("typing", actor.tenant_id, msgspec.json.encode(typing))

@@ -22,7 +22,7 @@ BEGIN
     END IF;
 
     FOR item IN SELECT * FROM json_to_recordset(batch) AS marked (
-        reader uuid, credential uuid, user_id text, ref_kind text, ref text, message_id uuid
+        reader uuid, credential uuid, external_id text, ref_kind text, ref text, message_id uuid
     ) LOOP
         conversation := relay_resolve(tenant, item.reader, item.ref_kind, item.ref);
         SELECT last_read_message_id INTO mark FROM conversation_members
@@ -73,7 +73,7 @@ BEGIN
                 tenant, head, 'read:updated', conversation, is_small,
                 CASE WHEN NOT is_small THEN item.reader END,
                 json_strip_nulls(json_build_object(
-                    'conversationId', conversation, 'userId', item.user_id, 'messageId', mark,
+                    'conversationId', conversation, 'userId', item.external_id, 'messageId', mark,
                     'unreadCount', nullif(unread, 0))),
                 marked_at
             );

@@ -4,10 +4,10 @@ CREATE OR REPLACE FUNCTION relay_time(at timestamptz) RETURNS text LANGUAGE sql 
     SELECT to_char(at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"')
 $$;
 
-CREATE OR REPLACE FUNCTION relay_user_id(tenant uuid, internal_id uuid) RETURNS text
+CREATE OR REPLACE FUNCTION relay_external_id(tenant uuid, user_id uuid) RETURNS text
 LANGUAGE plpgsql STABLE STRICT AS $$
 BEGIN
-    RETURN (SELECT external_id FROM users WHERE tenant_id = tenant AND id = internal_id);
+    RETURN (SELECT external_id FROM users WHERE tenant_id = tenant AND id = user_id);
 END $$;
 
 CREATE OR REPLACE FUNCTION relay_user_json(u users) RETURNS text LANGUAGE plpgsql STABLE STRICT AS $$
@@ -69,7 +69,7 @@ BEGIN
     -- A subquery in the expression below would slow it for every message.
     IF m.mentions IS NOT NULL THEN
         mentioned := array_remove(
-            ARRAY(SELECT relay_user_id(m.tenant_id, id) FROM unnest(m.mentions) AS id), NULL);
+            ARRAY(SELECT relay_external_id(m.tenant_id, id) FROM unnest(m.mentions) AS id), NULL);
     END IF;
     RETURN json_build_object(
         'id', m.id, 'clientId', m.client_id, 'conversationId', m.conversation_id,
@@ -96,11 +96,11 @@ LANGUAGE plpgsql STABLE STRICT AS $$
 BEGIN
     RETURN json_build_object(
         'id', c.id, 'kind', c.kind, 'title', c.title, 'slug', c.slug,
-        'ownerId', (SELECT relay_user_id(tenant_id, user_id) FROM conversation_members
+        'ownerId', (SELECT relay_external_id(tenant_id, user_id) FROM conversation_members
                     WHERE tenant_id = c.tenant_id AND conversation_id = c.id AND role = 'owner'),
         'participantIds', (SELECT json_agg(name ORDER BY name COLLATE "C")
                            FROM unnest(ARRAY[c.low_user_id, c.high_user_id]) AS participant,
-                                relay_user_id(c.tenant_id, participant) AS name
+                                relay_external_id(c.tenant_id, participant) AS name
                            WHERE c.kind = 'direct'),
         'createdAt', relay_time(c.created_at), 'metadata', c.metadata::json);
 END $$;

@@ -25,7 +25,7 @@ def migrate(
     functions come last: that they exist tells a process that everything else is there.
     """
     migrator = Migrator(url, patience, report)
-    with migrator.alone():
+    with migrator.excluding_others():
         migrator.run(_check_encoding)
         migrator.run(revisions.adopt)
         is_known = not migrator.run(is_newer)

@@ -58,7 +58,7 @@ class Migrator:
         event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql(_LIMITS))
 
     @contextmanager
-    def alone(self) -> Iterator[None]:
+    def excluding_others(self) -> Iterator[None]:
         """Keeps other migrations out, and turns what Postgres refuses into advice."""
         try:
             for _ in self._tries("Waiting for another `relay migrate` to finish."):

@@ -91,7 +91,7 @@ def _parameters(operation: Operation) -> Iterator[Json]:
                 yield parameter | {"required": name in query["required"]}
 
     applies = {
-        "Idempotency-Key": "key" in operation.hints,
+        "Idempotency-Key": "idempotency_key" in operation.hints,
         "Relay-User": UserActor in operation.callers,
         "Relay-Tenant": bool({UserActor, BackendActor}.intersection(operation.callers)),
     }
@@ -140,7 +140,7 @@ def _replies(operation: Operation) -> Sequence[Media]:
         return [Media("", status=204)]
     if get_origin(returned) is not Created:
         return [Media(JSON_TYPE, returned)]
-    can_repeat = "key" in operation.hints or operation.method == "PUT"
+    can_repeat = "idempotency_key" in operation.hints or operation.method == "PUT"
     statuses = (201, 200) if can_repeat else (201,)
     return [Media(JSON_TYPE, get_args(returned)[0], status) for status in statuses]
 

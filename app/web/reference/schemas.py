@@ -27,7 +27,7 @@ class Schemas:
         _, components = msgspec.json.schema_components(self._shapes, ref_template=_REFERENCE)
         for reply in descendants(Reply):
             if reply.__name__ in components:
-                _sharpen(reply, components[reply.__name__])
+                _narrow_schema(reply, components[reply.__name__])
         return dict(sorted(components.items()))
 
 
@@ -53,7 +53,7 @@ def descendants(base: type[Any]) -> Iterator[type[Any]]:
         yield from descendants(child)
 
 
-def _sharpen(reply: type[Reply], schema: Json) -> None:
+def _narrow_schema(reply: type[Reply], schema: Json) -> None:
     """msgspec describes what it would accept. What Relay says is narrower."""
     shape = inspect.type_info(reply)
     for field in shape.fields if isinstance(shape, inspect.StructType) else ():

@@ -12,7 +12,7 @@ from ...core.errors import Unavailable
 from ...infra.environment import settings
 from ...infra.outbound import Answer, Endpoint, Unreachable
 from .. import queries
-from ..claims import Failure, Lease
+from ..claims import DeliveryLease, Failure
 from ..shapes import Delivery, signed_headers, signing_key
 
 _ANSWER_SECONDS = 15
@@ -27,9 +27,9 @@ _PAGE_GOOD_FOR_SECONDS = 1.0
 
 
 class Courier:
-    def __init__(self, lease: Lease) -> None:
+    def __init__(self, lease: DeliveryLease) -> None:
         self._lease = lease
-        self._key = signing_key(settings().secret_key, lease.webhook.id)
+        self._signing_key = signing_key(settings().secret_key, lease.webhook.id)
         self._has_news = Event()
         self._look_up = Event()
         self._is_stopping = False
@@ -101,7 +101,7 @@ class Courier:
 
     def _send(self, endpoint: Endpoint, delivery: Delivery) -> Failure | None:
         body = msgspec.json.encode(delivery)
-        headers = signed_headers(self._key, delivery.id, int(time.time()), body)
+        headers = signed_headers(self._signing_key, delivery.id, int(time.time()), body)
         try:
             answer = endpoint.request("POST", body, headers)
         except Unreachable as error:

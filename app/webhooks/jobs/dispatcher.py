@@ -17,7 +17,7 @@ from ...infra.loops import repeat
 from ...infra.machine import capacity
 from ...log.events import may_retract
 from .. import claims
-from ..claims import Lease
+from ..claims import DeliveryLease
 from .courier import Courier
 
 log = logging.getLogger("relay.webhooks")
@@ -116,7 +116,7 @@ class Dispatcher:
         return False
 
     def _dispatch(self, tenant_id: str, webhook_id: str) -> None:
-        if lease := Lease.take(tenant_id, webhook_id):
+        if lease := DeliveryLease.take(tenant_id, webhook_id):
             self._couriers[webhook_id] = courier = Courier(lease)
             self._by_tenant[tenant_id].add(courier)
             self._started_at[courier] = tenant_id, time.monotonic()

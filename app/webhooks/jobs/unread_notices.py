@@ -1,14 +1,14 @@
 """Logs `message:unread` as it falls due. Every web process runs it."""
 
 from ...infra import turns
-from ...infra.rota import Rota
+from ...infra.tenant_jobs import TenantJob
 from .. import unread_notices
 
 
 def start() -> None:
-    Rota("check for unread messages", _log_due).start(unread_notices.due_tenants, every=5)
+    TenantJob("check for unread messages", _log_due).start(unread_notices.due_tenants, every=5)
 
 
 def _log_due(tenant_id: str) -> None:
     while unread_notices.log_batch(tenant_id):
-        turns.pass_on()
+        turns.end_turn()

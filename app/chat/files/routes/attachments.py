@@ -22,17 +22,19 @@ _FILE = (ANY_BYTES, "image/*")
     takes=[Media(ANY_BYTES), Media("multipart/form-data")],
 )
 def upload_attachment(
-    actor: UserActor, conversation: ConversationRef, query: UploadQuery, key: str | None
+    actor: UserActor, conversation: ConversationRef, query: UploadQuery, idempotency_key: str | None
 ) -> Created[Attachment]:
     """Upload a file.
 
     The body is the file, or a form that holds it. Send its id in a message's `attachmentIds`
     within 24 hours, or it is deleted. It counts against its uploader's and its tenant's quotas.
     """
-    with _discreetly():
-        destination = actions.destination(actor, conversation, uploads.least_size(request), key)
+    with _hiding_storage_errors():
+        destination = actions.destination(
+            actor, conversation, uploads.least_size(request), idempotency_key
+        )
         with uploads.received(request, actor, query) as upload:
-            return actions.add(actor, destination, upload, key)
+            return actions.add(actor, destination, upload, idempotency_key)
 
 
 @routes.get(
@@ -45,12 +47,12 @@ def upload_attachment(
 )
 def get_attachment(actor: TenantActor, attachment_id: str) -> Response:
     """Download a file."""
-    with _discreetly():
+    with _hiding_storage_errors():
         return downloads.respond(request, actor, queries.get(actor, attachment_id))
 
 
 @contextmanager
-def _discreetly() -> Iterator[None]:
+def _hiding_storage_errors() -> Iterator[None]:
     """The cause names the bucket or the folder, which is for the log and not for users."""
     try:
         yield

@@ -10,6 +10,7 @@ from ....cli.deployment import (
     shaped,
     tenant_option,
 )
+from ....core.names import ExternalId
 from .. import actions, queries
 from ..shapes import NewKey
 
@@ -21,14 +22,18 @@ def key() -> None:
 
 @key.command()
 @click.argument("name")
-@click.option("--user", "user_id", metavar="ID", help="Make a bot token that acts as this user.")
+@click.option(
+    "--user", "external_id", metavar="ID", help="Make a bot token that acts as this user."
+)
 @tenant_option
 @json_option
-def create(name: str, user_id: str | None, slug: str) -> None:
+def create(name: str, external_id: ExternalId | None, slug: str) -> None:
     """Create an API key or a bot token, and print it, which happens only once."""
     with as_backend(slug) as backend:
         print_json(
-            actions.create(backend, shaped(NewKey, name=name, userId=user_id), key=None).value
+            actions.create(
+                backend, shaped(NewKey, name=name, userId=external_id), idempotency_key=None
+            ).value
         )
 
 

@@ -24,7 +24,7 @@ def rotate(overlap: int, slug: str) -> None:
     """Make a new signing secret, and print it."""
     with as_backend(slug) as backend:
         wanted = shaped(Rotation, overlapSeconds=overlap)
-        print_json(actions.rotate_signing_secret(backend, wanted, key=None).value)
+        print_json(actions.rotate_signing_secret(backend, wanted, idempotency_key=None).value)
 
 
 @signing_secret.command("list")

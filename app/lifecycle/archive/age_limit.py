@@ -15,7 +15,7 @@ from ...core.names import HIGHEST_ID, LOWEST_ID
 from ...infra import turns
 from ...infra.postgres.database import database
 from ...infra.postgres.planning import among
-from ..leases import Lease
+from ..leases import TenantLease
 from ..progress import Progress
 from ..records import queries as records
 from ..records.queries import Entry
@@ -62,7 +62,7 @@ _PASS_DISABLED_WEBHOOKS = text("""
 """)
 
 
-class Horizon(NamedTuple):
+class AgeLimit(NamedTuple):
     cutoff: datetime
     floor: str
     is_held_back: bool  # by a webhook
@@ -75,7 +75,7 @@ def days_ago(days: float) -> datetime:
     return now - timedelta(days=days)
 
 
-def survey(tenant_id: str, cutoff: datetime, progress: Progress) -> Horizon:
+def survey(tenant_id: str, cutoff: datetime, progress: Progress) -> AgeLimit:
     """Where `trim_log` would leave the floor."""
     with database.connect("bulk") as connection:
         floor = connection.scalar(_FLOOR, {"tenant": tenant_id})
@@ -84,11 +84,11 @@ def survey(tenant_id: str, cutoff: datetime, progress: Progress) -> Horizon:
             old, is_held_back = _old_events(connection, tenant_id, floor, cutoff)
         progress("events", len(old))
         if not old:
-            return Horizon(cutoff, floor, is_held_back)
+            return AgeLimit(cutoff, floor, is_held_back)
         floor = old[-1]
 
 
-def trim_log(lease: Lease, cutoff: datetime, progress: Progress) -> Horizon:
+def trim_log(lease: TenantLease, cutoff: datetime, progress: Progress) -> AgeLimit:
     scope = {"tenant": lease.tenant_id}
     while True:
         with lease.changing() as change:
@@ -103,18 +103,20 @@ def trim_log(lease: Lease, cutoff: datetime, progress: Progress) -> Horizon:
                     connection.execute(statement, bounds)
         progress("events", len(old))
         if not old:
-            return Horizon(cutoff, floor, is_held_back)
-        turns.pass_on()
+            return AgeLimit(cutoff, floor, is_held_back)
+        turns.end_turn()
 
 
-def old_messages(tenant_id: str, horizon: Horizon) -> Iterator[list[Entry]]:
+def old_messages(tenant_id: str, age_limit: AgeLimit) -> Iterator[list[Entry]]:
     """In batches, some of which may be empty."""
     after = LOWEST_ID
     while True:
         with database.connect("bulk") as connection:
             page = records.page(connection, tenant_id, after)
-            sent = [e.id for e in page if e.id <= horizon.floor and e.created_at < horizon.cutoff]
-            old = set(still_old(connection, tenant_id, sent, horizon))
+            sent = [
+                e.id for e in page if e.id <= age_limit.floor and e.created_at < age_limit.cutoff
+            ]
+            old = set(still_old(connection, tenant_id, sent, age_limit))
         if not sent:
             return
         yield [entry for entry in page if entry.id in old]
@@ -122,12 +124,17 @@ def old_messages(tenant_id: str, horizon: Horizon) -> Iterator[list[Entry]]:
 
 
 def still_old(
-    connection: Connection, tenant_id: str, ids: list[str], horizon: Horizon
+    connection: Connection, tenant_id: str, ids: list[str], age_limit: AgeLimit
 ) -> list[str]:
     """Of messages that were sent long ago, in order, those that have not changed lately."""
     if not ids:
         return []
-    bounds = {"first": ids[0], "last": ids[-1], "cutoff": horizon.cutoff, "floor": horizon.floor}
+    bounds = {
+        "first": ids[0],
+        "last": ids[-1],
+        "cutoff": age_limit.cutoff,
+        "floor": age_limit.floor,
+    }
     return list(connection.scalars(_STILL_OLD, among(tenant_id, ids) | bounds))
 
 

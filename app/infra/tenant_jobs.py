@@ -19,7 +19,7 @@ log = logging.getLogger("relay.background")
 _MOST_TENANTS_AT_ONCE = 100
 
 
-class Rota:
+class TenantJob:
     def __init__(self, purpose: str, work: Callable[[str], object]) -> None:
         self._purpose = purpose
         self._work = work
