@@ -7,6 +7,7 @@ of someone else's send.
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from weakref import WeakValueDictionary
 
 import gevent
 
@@ -20,13 +21,18 @@ _SLICE_SECONDS = 0.002
 
 class _Thread:
     def __init__(self) -> None:
-        self._queue = FairQueue(1)
+        self._among_tenants = FairQueue(1, is_among_tenants=True)
+        self._within_tenant: WeakValueDictionary[str, FairQueue] = WeakValueDictionary()
         self._worked_seconds = 0.0
 
     @contextmanager
     def turn(self) -> Iterator[None]:
         caller = on_behalf_of.get()
-        with self._queue.turn(f"{caller.tenant_id} {caller.id}", _PATIENCE_SECONDS):
+        colleagues = self._within_tenant.setdefault(caller.tenant_id, FairQueue(1))
+        with (
+            colleagues.turn(caller.id, _PATIENCE_SECONDS),
+            self._among_tenants.turn(caller.tenant_id, _PATIENCE_SECONDS),
+        ):
             started_at = time.monotonic()
             try:
                 yield

@@ -77,8 +77,7 @@ def _feed(actor: UserActor | OperatorActor, query: FeedQuery, after: str | None)
         if query.conversation:
             raise InvalidPayload("A conversation is within a tenant. Add `Relay-Tenant: SLUG`.")
         return OperatorFeed(actor, after, types)
-    refs = map(parse_conversation_ref, query.conversation)
-    ids = frozenset(conversations.id_for_feed(actor, ref) for ref in refs)
+    ids = conversations.ids_for_feed(actor, set(map(parse_conversation_ref, query.conversation)))
     return UserFeed(actor, parse_feed_cursor(after) if after else None, types, ids)
 
 

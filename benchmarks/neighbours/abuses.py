@@ -64,6 +64,14 @@ def mentions(scene: Scene) -> Noise:
     return partial(flood, scene, itertools.islice(itertools.cycle(sends), 2900), per_second=400)
 
 
+def filtered_polls(scene: Scene) -> Noise:
+    """Each filter is a look-up."""
+    slugs = [scene.tenant.group(f"room{n}", "noisy")["slug"] for n in range(20)]
+    query = "&".join(f"conversation={slug}" for slug in slugs)
+    poll = request(f"/v1/events?{query}", scene.noisy.headers)
+    return partial(flood, scene, itertools.repeat(poll), per_second=1500, most_at_once=500)
+
+
 def large_groups(scene: Scene) -> Noise:
     everyone = [f"u{n}" for n in range(9999)]
     scene.tenant.group("everyone", *everyone)
@@ -182,6 +190,7 @@ ABUSES: dict[str, Abuse] = {
         locked_table,
         searches,
         mentions,
+        filtered_polls,
         large_groups,
         bad_tokens,
         silent_sockets,

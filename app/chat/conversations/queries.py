@@ -62,12 +62,19 @@ def by_id(connection: Connection, tenant_id: str, conversation_id: str) -> Conve
     return msgspec.json.decode(found, type=Conversation)
 
 
-def id_for_feed(actor: UserActor, ref: ConversationRef) -> str:
-    """Needs no membership, so that one who was away can still learn that they lost it."""
+def ids_for_feed(actor: UserActor, refs: set[ConversationRef]) -> frozenset[str]:
+    """All in one turn, so that a flood of filtered polls is seen to cost what it does."""
+    if not refs:
+        return frozenset()
     with database.connect() as connection:
-        if standing := find(connection, actor, ref):
-            return standing.id
-        parameters = {"tenant": actor.tenant_id, "user": actor.id, "id": ref.value}
-        if ref.kind == "id" and connection.scalar(_WAS_TOLD_OF, parameters):
-            return ref.value
+        return frozenset(_id_for_feed(connection, actor, ref) for ref in refs)
+
+
+def _id_for_feed(connection: Connection, actor: UserActor, ref: ConversationRef) -> str:
+    """Needs no membership, so that one who was away can still learn that they lost it."""
+    if standing := find(connection, actor, ref):
+        return standing.id
+    parameters = {"tenant": actor.tenant_id, "user": actor.id, "id": ref.value}
+    if ref.kind == "id" and connection.scalar(_WAS_TOLD_OF, parameters):
+        return ref.value
     raise ref.not_found()
