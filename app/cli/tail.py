@@ -54,9 +54,9 @@ def _events(remote: Remote, after: str | None, **filters: object) -> Iterator[An
 
 
 def _name(remote: Remote, conversation_id: str) -> str:
-    """What `relay send` takes to answer there."""
+    """The conversation's name, in the form that `relay send` takes."""
     try:
         entry = remote.get(conversation_path(conversation_id))
-    except click.ClickException:  # the user has left it since
+    except click.ClickException:  # the user has since left the conversation
         return conversation_id
     return f"@{entry['peer']['id']}" if entry["peer"] else entry["slug"] or conversation_id

@@ -10,7 +10,7 @@ UserKind: TypeAlias = Literal["person", "bot", "operator"]
 
 
 class Grant(msgspec.Struct, frozen=True):
-    """What a caller's access rests on, so that it can end when that does."""
+    """The credential behind an actor's access, so that the access can end with the credential."""
 
     credential_id: str | None = None
     expires_at: float | None = None
@@ -19,7 +19,7 @@ class Grant(msgspec.Struct, frozen=True):
 
 
 class AdminActor(msgspec.Struct, frozen=True, kw_only=True):
-    """The platform."""
+    """Whoever runs Relay, with the admin key."""
 
     grant: Grant = Grant()
 
@@ -66,7 +66,7 @@ Actor: TypeAlias = AdminActor | OperatorActor | BackendActor | UserActor
 
 
 def rests_on(actor: Actor) -> set[str]:
-    """The ids of the tenant, user and credential without which this actor is refused."""
+    """The ids of the actor's tenant, user and credential. Revoking any of them ends its access."""
     ids = {actor.grant.credential_id}
     if isinstance(actor, BackendActor | UserActor):
         ids.add(actor.tenant_id)

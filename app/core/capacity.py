@@ -61,7 +61,7 @@ def plan(settings: Settings, *, file_limit: int, memory_bytes: int) -> Capacity:
         )
     room, limited_by = by_files, f"the limit of {file_limit:,} open files"
     by_memory = _connections_that_fit(memory_bytes, settings.workers)
-    # Whoever sets the number has the last word on memory, which is only an estimate.
+    # An explicit setting overrides the memory bound, which is only an estimate.
     if by_memory < room and settings.max_feeds_per_process is None:
         room, limited_by = by_memory, f"the limit of {memory_bytes // MIB:,} MiB of memory"
 

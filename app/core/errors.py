@@ -31,7 +31,7 @@ class UnknownCredential(Unauthorized):
 
 
 class AccessEnded(Unauthorized):
-    """The credential was good when it was verified."""
+    """The credential was valid when the request began, and has been revoked since."""
 
     def __init__(self) -> None:
         super().__init__("The credential was revoked, or its user or tenant disabled or deleted.")
@@ -94,7 +94,7 @@ class Unavailable(Refusal):
 
 
 class TooMuchAtOnce(Unavailable):
-    """The caller's own requests are what it would wait for. Like an outage, it passes."""
+    """The caller would only be waiting behind their own requests. A later retry will succeed."""
 
     status, code = RateLimited.status, RateLimited.code
 
@@ -105,7 +105,7 @@ class TooMuchAtOnce(Unavailable):
 
 
 class StorageFailed(Unavailable):
-    """Its detail is for whoever runs Relay."""
+    """File storage failed. The detail is for whoever runs Relay, and not for users."""
 
 
 class SetupError(Exception):

@@ -32,7 +32,7 @@ _WORDS = """
 
 
 def require_strong(keys: dict[str, str | None]) -> None:
-    """`keys` is by the name of the setting."""
+    """`keys` maps each setting's name to its value."""
     problems = [
         f"{name} {weakness}. Set it to the output of `openssl rand -hex 32`.{_consequence(name)}"
         for name, key in keys.items()

@@ -9,7 +9,7 @@ from msgspec import Meta
 from .errors import InvalidPayload, NotFound
 
 OPERATOR_PREFIX = "operator:"
-# Of the random id that stands in for an erased user's.
+# Starts the random id that replaces an erased user's external id.
 ERASED_PREFIX = "deleted:"
 LOWEST_ID = "00000000-0000-0000-0000-000000000000"
 HIGHEST_ID = "ffffffff-ffff-ffff-ffff-ffffffffffff"
@@ -52,7 +52,7 @@ class ConversationRef(NamedTuple):
 
     @property
     def peer(self) -> ExternalId:
-        """For the kind `peer` only."""
+        """The other person's id, in a reference of the kind `peer`."""
         return ExternalId(self.value)
 
     def not_found(self) -> NotFound:

@@ -13,7 +13,7 @@ MAX_PAGE_SIZE = 100
 
 
 class Reply(msgspec.Struct, rename="camel"):
-    """Something that Relay says."""
+    """A JSON body that Relay sends."""
 
 
 class Request(msgspec.Struct, rename="camel", forbid_unknown_fields=True):

@@ -68,7 +68,7 @@ def _check_room(change: Change, group_id: str) -> None:
 
 
 def _provide_bot(change: Change, actor: TenantActor, name: str) -> Row[Any]:
-    """A bot outlasts its hook, so a user's new hook takes over one that has left no trace."""
+    """Bots outlast their hooks, so a user's new hook reuses a bot of theirs that left no trace."""
     bot_external_id = ExternalId(f"hook:{secrets.token_hex(8)}")
     if not isinstance(actor, UserActor):
         return users.upsert(change, bot_external_id, "bot", name=name)
@@ -87,7 +87,7 @@ def _provide_bot(change: Change, actor: TenantActor, name: str) -> Row[Any]:
 
 
 def end_hooks_of(change: Change, creator_id: UserId, group_id: str | None = None) -> None:
-    """Those that a user made in one group, or everywhere."""
+    """Deletes the hooks that a user made, in one group or in all."""
     for hook in queries.made_by(change.connection, change.tenant_id, creator_id):
         if group_id in (None, hook.conversation_id):
             end_hook(change, hook.conversation_id, hook.id, hook.bot_external_id)

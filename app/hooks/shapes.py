@@ -10,7 +10,7 @@ from ..core.shapes import Reply, Request
 from ..identity.keys.shapes import LastUse
 
 MAX_HOOKS_PER_GROUP = 25
-# Disabling or erasing a user ends all of theirs in one transaction.
+# Bounded because disabling or erasing a user deletes all of their hooks in one transaction.
 MAX_HOOKS_PER_USER = 50
 # A deleted hook's bot stays a user, so that its messages keep their sender's name.
 MAX_BOTS_PER_USER = 200

@@ -13,7 +13,7 @@ from ..core.errors import PayloadTooLarge
 Part: TypeAlias = Mapping[str, Any]
 
 CUT_MARK = "… [cut]"
-# More than a message has characters. 256 KiB of empty ones would hold the process for a second.
+# More parts than a message has characters. 256 KiB of empty parts would take a second.
 MAX_PARTS = 5000
 
 # Anything else in angle brackets, such as `<nil>`, is the sender's own text.
@@ -40,7 +40,7 @@ def render(payload: Part) -> str:
 
 
 def _count_parts(payload: Part) -> int:
-    """The items of all its lists, counted until there are too many."""
+    """Counts the items of all the payload's lists, and stops once there are too many."""
     count, waiting = 0, list(payload.values())
     while waiting and count <= MAX_PARTS:
         value = waiting.pop()

@@ -104,7 +104,7 @@ def _work_for(actor: Actor) -> None:
 
 
 def _presented(request: Request, ticket: str | None) -> Presented:
-    if ticket:  # it comes first, since a proxy may add an Authorization header of its own
+    if ticket:  # a ticket wins, since a proxy may add an Authorization header of its own
         return Presented(ticket, "ticket")
     scheme, _, secret = request.environ.get("HTTP_AUTHORIZATION", "").strip().partition(" ")
     if scheme.lower() != "bearer" or not secret.strip():

@@ -1,4 +1,4 @@
-"""Request bodies: read within limits, and decoded into the shapes in `core`."""
+"""Request bodies: read within limits, and decoded into their shapes."""
 
 import codecs
 from typing import TypeVar

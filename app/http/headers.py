@@ -54,7 +54,8 @@ def _with_headers(inner: WSGIApplication) -> WSGIApplication:
         given = environ.get("HTTP_X_REQUEST_ID")
         id_ = given if given and _REQUEST_ID.fullmatch(given) else f"{random.getrandbits(96):024x}"
         request_id.set(id_)
-        # Until a credential is verified. The connection's last request may have left another.
+        # The caller is the address until a credential is verified. Without this, a request would be
+        # charged to the caller of the connection's previous request.
         on_behalf_of.set(Caller("", environ.get("REMOTE_ADDR", "")))
         is_api = environ["PATH_INFO"].startswith("/v1/")
         if is_api and environ["REQUEST_METHOD"] == "OPTIONS" and "HTTP_ORIGIN" in environ:
@@ -78,9 +79,10 @@ def _with_headers(inner: WSGIApplication) -> WSGIApplication:
 def _begin() -> None:
     environ, rule = request.environ, request.url_rule
     environ["relay.route"] = rule.rule if rule else None  # for the request log
-    if "HTTP_HOST" in environ and not _HOST.fullmatch(environ["HTTP_HOST"]):  # it goes into links
+    # The host goes into links.
+    if "HTTP_HOST" in environ and not _HOST.fullmatch(environ["HTTP_HOST"]):
         raise InvalidPayload("The Host header is not a host name. Send `Host: NAME[:PORT]`.")
-    # Running it as the POST that it came as would do something that the caller did not ask.
+    # An override is never ignored: running it as a POST would do what the caller did not ask.
     override = environ.get("HTTP_X_HTTP_METHOD_OVERRIDE", "POST")
     if environ["REQUEST_METHOD"] == "POST" and override.upper() != "POST":
         raise InvalidPayload("X-HTTP-Method-Override must be PUT, PATCH or DELETE.")

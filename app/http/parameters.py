@@ -33,7 +33,7 @@ def header(request: Request, name: str, *, is_percent_encoded: bool = False) -> 
 
 
 def idempotency_key(request: Request) -> str | None:
-    """The draft standard quotes it, and nearly everyone sends it bare. Both are the same key."""
+    """The draft standard quotes the key, and most clients send it bare. Both mean the same key."""
     key = header(request, "Idempotency-Key")
     if key is None:
         return None
@@ -75,7 +75,7 @@ def convert(pairs: Iterable[tuple[str, str]], shape: type[T], source: str) -> T:
 
 @cache
 def _repeating_fields(shape: type[msgspec.Struct]) -> frozenset[str]:
-    """Those with a default factory are the lists."""
+    """The list fields, which are those whose default is made by `list`."""
     fields = msgspec.structs.fields(shape)
     return frozenset(field.encode_name for field in fields if field.default_factory is list)
 

@@ -20,7 +20,7 @@ from ..infra.loops import repeat
 
 # Multiples of a user's limit. A poll loop runs as fast as other people write.
 _FEEDS, _BACKEND, _TENANT = 10, 20, 200
-# One address's bad credentials, likewise.
+# The limit on one address's bad credentials, also as a multiple of a user's limit.
 _FAILURES = 0.2
 _MOST_ADDRESSES = 10_000
 # Below this share of their limit a caller is not worth telling the other processes about.

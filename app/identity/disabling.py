@@ -14,7 +14,7 @@ from ..log.changes import Change
 from ..models.tenants import TenantRow
 from ..models.users import UserRow
 
-# In the change that disables, enables or erases a user.
+# Sent inside the change that disables, enables or erases a user.
 access_ended: Signal[[Change, UserId]] = Signal()
 
 
@@ -34,6 +34,6 @@ def switch_tenant(change: Change, *, disabled: bool) -> None:
 
 def _switched(model: type[UserRow] | type[TenantRow], *, disabled: bool) -> dict[str, Any]:
     now = func.clock_timestamp()
-    # A row that was imported, or disabled before Relay kept the time, gets one when it is enabled.
+    # A row that was imported, or disabled before Relay kept the time, gets a time on enabling.
     last_disabled_at = now if disabled else func.coalesce(model.last_disabled_at, now)
     return {"disabled": disabled, "last_disabled_at": last_disabled_at}

@@ -70,7 +70,7 @@ class Broker:
             with timeout:
                 yield self._commands
         except redis.ResponseError as error:
-            # It is answering. One that is full or refuses a script still carries publishes.
+            # Redis answered. A Redis that is full or refuses a script still carries publishes.
             self._on_refusal(error)
             raise Unavailable("Redis refused a command that this needs. Try again later.") from None
         except (redis.RedisError, gevent.Timeout) as error:
@@ -90,7 +90,7 @@ class Broker:
             # After a failover the address leads to the new primary, but open connections do not.
             self._reconnected_at = now
             self._commands.connection_pool.disconnect(inuse_connections=False)
-            # The subscription follows once the refusals stop, and so the new primary is found.
+            # Resubscribe once the refusals have stopped, when the address leads to the new primary.
             self._resubscribe_at = now + 2 * _BETWEEN_RECONNECTS_SECONDS
 
     def publish(self, topic: str, subject: str, payload: bytes = b"") -> None:
@@ -104,7 +104,7 @@ class Broker:
             self._flushed.wait(_PUBLISH_SECONDS)
 
     def _flush(self) -> None:
-        """One pipeline for all that is waiting. It goes on after a publisher stops waiting."""
+        """Sends all waiting publishes in one pipeline, even if their publishers gave up."""
         try:
             while self._outbox:
                 outbox, self._outbox = self._outbox, []

@@ -23,5 +23,5 @@ on_behalf_of: ContextVar[Caller] = ContextVar("on_behalf_of", default=BACKGROUND
 
 
 def charge_verifying_to(tenant_id: str | None, holder: str | None) -> None:
-    """For a credential that is genuine, while the rest is checked. It waits among its own."""
+    """Charges the rest of a genuine credential's checks to its holder, and not to its address."""
     on_behalf_of.set(Caller(tenant_id or PLATFORM, holder or "backend"))

@@ -24,7 +24,7 @@ _WEIGHT_OF_A_TURN = 0.25
 
 @dataclass(slots=True, eq=False)
 class _Share:
-    """One caller's standing. It is forgotten as soon as they have nothing in the queue."""
+    """One caller's use of the queue. It is forgotten as soon as they have nothing in the queue."""
 
     used_seconds: float
     most_at_once: int
@@ -33,7 +33,7 @@ class _Share:
     is_listed: bool = False
     turn_seconds: float = _ORDINARY_TURN_SECONDS
     last_turn_seconds: float = _ORDINARY_TURN_SECONDS
-    # Of turns that ended well. One that met an outage says nothing about its caller.
+    # Counts only turns that ended well. A turn that met an outage says nothing about its caller.
     served_seconds: float = 0.0
 
 
@@ -41,9 +41,9 @@ class FairQueue:
     def __init__(
         self, places: int, *, is_for_postgres: bool = False, is_among_tenants: bool = False
     ) -> None:
-        """A turn that lasts long is its holder's doing, unless it may be waiting for Postgres.
+        """A long turn is blamed on its holder, unless it may have been waiting for Postgres.
 
-        A tenant's turns are many people's, so among tenants no request is blamed for them.
+        A tenant's turns belong to many callers, so a queue of tenants blames nobody.
         """
         self._blames = not is_among_tenants
         self._is_for_postgres = is_for_postgres
@@ -58,10 +58,10 @@ class FairQueue:
     def turn(
         self, caller: str, patience: float | None, most_at_once: int | None = None
     ) -> Iterator[None]:
-        """Holds a place. After `patience` seconds without one it raises Unavailable.
+        """Holds a place in the queue, or raises Unavailable after waiting `patience` seconds.
 
-        That is TooMuchAtOnce if the caller's own requests are the cause, and comes at once if they
-        are sure to be.
+        If the caller's own requests are the cause, the error is TooMuchAtOnce. It is raised without
+        waiting when that is certain.
         """
         share = self._shares.get(caller)
         if share is None:
@@ -119,7 +119,7 @@ class FairQueue:
         self._even_seconds += seconds / len(self._shares)
         if not met_an_outage:
             share.served_seconds += seconds
-            # One slow turn may have met a stall, and says little about those behind it.
+            # One slow turn may have met a stall, and says little about the turns after it.
             typical, share.last_turn_seconds = min(seconds, share.last_turn_seconds), seconds
             share.turn_seconds += (typical - share.turn_seconds) * _WEIGHT_OF_A_TURN
 

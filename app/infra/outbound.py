@@ -19,13 +19,13 @@ from . import resolver
 from .environment import settings
 
 _MAX_REPLY_BYTES = 256 * 1024
-# With all that http.client would skip without end: interim replies, chunk extensions, trailers.
+# Includes what http.client would skip without end: interim replies, chunk extensions, trailers.
 _MAX_WIRE_BYTES = 4 * _MAX_REPLY_BYTES
 _RESOLVE_SECONDS = 5
 
 
 class Unreachable(Exception):
-    """Says why in words that are safe to show the tenant: none comes from the other side."""
+    """The message is safe to show the tenant: none of its words come from the remote server."""
 
 
 class Answer(NamedTuple):
@@ -82,13 +82,14 @@ class Endpoint:
         self._http.close()
 
     def request(self, method: str, body: bytes | None, headers: Mapping[str, str]) -> Answer:
-        """It may arrive twice. The time limit covers everything, so a trickle cannot extend it."""
+        """The request may arrive twice. One time limit covers it all, even a slow trickle."""
         try:
             with gevent.Timeout(self._seconds, TimeoutError):
                 if self._http.sock:
                     try:
                         return self._exchange(method, body, headers)
-                    except (ConnectionError, ssl.SSLEOFError):  # it was closed while idle
+                    # The server closed the connection while it was idle.
+                    except (ConnectionError, ssl.SSLEOFError):
                         self.close()
                 self._connect()
                 return self._exchange(method, body, headers)

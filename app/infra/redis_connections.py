@@ -44,7 +44,7 @@ def channel_prefix(client: redis.Redis) -> str:
 
 
 def is_demoted(error: redis.RedisError) -> bool:
-    """Whether the server is a replica now. Before version 7, a script's error only quotes that."""
+    """Whether the error says that Redis is now a replica. Before Redis 7, scripts only quote it."""
     return isinstance(error, ReadOnlyError | MasterDownError) or "-READONLY " in str(error)
 
 

@@ -15,7 +15,7 @@ from .postgres.database import database
 
 log = logging.getLogger("relay.background")
 
-# Each may hold a lease and a page of ids between its turns.
+# Each tenant's job may hold a lease and a page of ids between its turns.
 _MOST_TENANTS_AT_ONCE = 100
 
 
@@ -44,7 +44,7 @@ class TenantJob:
 
     def _run(self, tenant_id: str) -> None:
         try:
-            while tenant_id in self._wanted:  # more may have come after the work last looked
+            while tenant_id in self._wanted:  # more work may have arrived during the last run
                 self._wanted.remove(tenant_id)
                 with turns.taking(tenant_id):
                     self._work(tenant_id)

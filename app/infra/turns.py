@@ -45,7 +45,7 @@ class _Turn:
 
     def end(self) -> None:
         self._held.close()
-        gevent.sleep(0)  # or it would take its places back ahead of those who wait
+        gevent.sleep(0)  # or this greenlet would retake its places ahead of those waiting
 
 
 _current: ContextVar[_Turn | None] = ContextVar("turn", default=None)
@@ -64,9 +64,9 @@ def taking(tenant_id: str) -> Iterator[None]:
 
 
 def end_turn(*, rest: float = 0) -> None:
-    """Call it between batches, with no connection held. In a command it does nothing.
+    """Lets other tenants work. Call it between batches, with no connection held.
 
-    It waits at least `rest` seconds for its next turn.
+    The next turn starts after `rest` seconds at the earliest. In a command this does nothing.
     """
     turn = _current.get()
     if turn and (rest or time.monotonic() >= turn.ends_at):
@@ -83,9 +83,9 @@ def finish(batches: Iterator[None]) -> None:
 def despite_failures(
     items: Iterable[T], work: Callable[[T], object], check: Callable[[], object]
 ) -> None:
-    """An item that fails keeps no other from its turn. The first failure is raised at the end.
+    """Works on every item, even after one fails, and raises the first failure at the end.
 
-    `check` runs after each failure, and raises if the others would only fail too.
+    `check` runs after each failure, and raises if the other items would fail too.
     """
     first_failure = None
     for item in items:

@@ -15,10 +15,10 @@ from ..models.attachments import AttachmentRow
 from .leases import is_being_exported
 
 BATCH_SIZE = 1000
-# Rows are changed by their place in the table. Joined back on their keys, each could cost a reading
-# of the whole tenant, if Postgres has not analysed it.
+# Rows are addressed by `ctid`. Joined back on their primary key, each row could cost a scan of the
+# whole tenant, if Postgres has not analysed it.
 _PLACE: ColumnElement[Any] = literal_column("ctid")
-# An export may have yet to copy the files.
+# Leaves out tenants that are being exported, since the export may have yet to copy the files.
 DUE_TENANTS = (
     select(AttachmentRow.tenant_id)
     .where(AttachmentRow.delete_at <= func.now(), ~is_being_exported(AttachmentRow.tenant_id))
@@ -33,10 +33,11 @@ def delete_files(tenant_id: str) -> Iterator[None]:
     """
     with database.connect() as connection:
         started = connection.scalar(select(func.now()))
-    # `IS TRUE` keeps it from any index by tenant, which would read the files that stay too.
+    # `IS TRUE` keeps Postgres off the indexes by tenant, which would read the files that stay too.
     due = select(_PLACE).where((AttachmentRow.tenant_id == tenant_id).is_(True))
     due = due.where(AttachmentRow.delete_at <= started, ~is_being_exported(tenant_id))
-    # Waiting for no row, it needs no tenant's lock. Marking them keeps a late send from one.
+    # SKIP LOCKED waits for no row, so this needs no tenant's lock. Marking the rows as discarded
+    # stops a late send from attaching one.
     batch = (
         due.order_by(AttachmentRow.delete_at).limit(BATCH_SIZE).with_for_update(skip_locked=True)
     )
@@ -53,7 +54,7 @@ def delete_files(tenant_id: str) -> Iterator[None]:
         with database.connect() as connection:
             connection.execute(delete(AttachmentRow).where(_unlocked(tenant_id, ids.values())))
             if stuck:
-                # The more there are, the longer they wait, so that trying again costs little.
+                # The more files are stuck, the later they are retried, so that retries cost little.
                 later = func.now() + timedelta(seconds=len(stuck) - 1)
                 postponing = update(AttachmentRow).where(_unlocked(tenant_id, stuck))
                 connection.execute(postponing.values(delete_at=later))

@@ -1,7 +1,7 @@
 """One piece of long work on a tenant at a time: archive, restore, export, import or scrub.
 
-A lease outlasts its holder by a few seconds. One who was only frozen finds out that it was taken
-before they can commit anything more.
+A lease outlasts its holder by a few seconds. A holder that was only frozen finds out that its lease
+was taken before it can commit anything more.
 """
 
 import uuid
@@ -35,7 +35,7 @@ class TenantLease:
         self._is_wanted: Callable[[Connection], bool] | None = None
 
     def take(self, connection: Connection, purpose: str) -> str | None:
-        """Returns the purpose of whoever has it instead."""
+        """Takes the lease and returns None, or returns the purpose that it is already held for."""
         if other := held_for(connection, self.tenant_id):
             return other
         connection.execute(
@@ -50,12 +50,13 @@ class TenantLease:
             yield
         finally:
             renewing.kill()
-            with suppress(Unavailable), database.connect() as connection:  # or it expires
+            # Otherwise the lease expires.
+            with suppress(Unavailable), database.connect() as connection:
                 connection.execute(delete(LeaseRow).filter_by(**self._mine))
 
     @contextmanager
     def only_while(self, is_wanted: Callable[[Connection], bool]) -> Iterator[None]:
-        """Each change asks under the tenant's lock, so none commits after the answer is no."""
+        """Each change asks `is_wanted` under the tenant's lock, so none commits after a no."""
         self._is_wanted = is_wanted
         try:
             yield
@@ -69,7 +70,7 @@ class TenantLease:
             yield change
 
     def confirm(self, connection: Connection) -> None:
-        """In a transaction, it also keeps anyone from taking the lease until the commit."""
+        """Checks the lease. In a transaction, also keeps others from taking it until the commit."""
         mine = select(LeaseRow.holder).filter_by(**self._mine)
         if not connection.scalar(mine.with_for_update(read=True, key_share=True)):
             raise Unavailable("This stalled for so long that other work took over. Run it again.")
@@ -77,7 +78,7 @@ class TenantLease:
             raise CalledOff("The setting that started this has changed.")
 
     def check(self) -> None:
-        """For work that changes nothing, and so would not learn that it should stop."""
+        """For work that commits nothing, and so would not learn that its lease is lost."""
         with database.connect() as connection:
             tenants.by_id(connection, self.tenant_id)
             self.confirm(connection)
@@ -120,7 +121,7 @@ def wait_until_free(tenant_id: str, waiting_for: Callable[[str], None] = refuse_
 
 
 def held_for(connection: Connection, tenant_id: str) -> str | None:
-    """It deletes a lease that has expired, so that its holder cannot come back."""
+    """The purpose of the tenant's lease. Deletes an expired lease, so its holder cannot return."""
     of_tenant = LeaseRow.tenant_id == tenant_id
     connection.execute(delete(LeaseRow).where(of_tenant, LeaseRow.expires_at <= func.now()))
     return connection.scalar(select(LeaseRow.purpose).where(of_tenant))

@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-# Long work calls it after each batch, with what it has handled and how many more of those.
+# Called after each batch of long work, with the kind of item and how many were in the batch.
 Progress: TypeAlias = Callable[[str, int], None]
 
 

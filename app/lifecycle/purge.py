@@ -69,8 +69,8 @@ def conversation(tenant_id: str, conversation_id: str) -> Iterator[None]:
 
 
 def attachments(tenant_id: str, which: ColumnElement[bool]) -> Iterator[None]:
-    """Discards them. The sweeper deletes their files, unless the caller does that first."""
-    # Many at once, since each search has to pass over those that are discarded already.
+    """Discards the attachments. The sweeper deletes their files, unless the caller does first."""
+    # Many at once, since each search has to pass over the rows that are already discarded.
     kept = select(AttachmentRow.id).filter_by(tenant_id=tenant_id, is_discarded=False)
     count = _ATTACHMENTS_FOUND_AT_ONCE
     while count == _ATTACHMENTS_FOUND_AT_ONCE:
@@ -85,13 +85,13 @@ def attachments(tenant_id: str, which: ColumnElement[bool]) -> Iterator[None]:
 
 
 def tenant(tenant_id: str) -> Iterator[None]:
-    leases.wait_until_free(tenant_id)  # its holder could still write a file, or finish an import
+    leases.wait_until_free(tenant_id)  # the holder could still write a file, or finish an import
     with database.connect() as connection:
         if connection.scalar(select(TenantRow.id).filter_by(id=tenant_id, deleted_at=None)):
-            return  # it was an import, which has finished
-    with suppress(Unavailable):  # these expire by themselves
+            return  # the tenant was being imported, and the import has finished
+    with suppress(Unavailable):  # the Redis keys expire by themselves
         yield from _redis_keys(tenant_id)
-    # The text goes first, so that failing storage cannot keep it.
+    # Rows go before files, so that failing storage cannot keep anyone's text.
     for table in reversed(all_tables().sorted_tables):
         if "tenant_id" in table.columns and table.name not in _TABLES_OF_FILES:
             yield from _tenant_rows(tenant_id, table.name)
@@ -144,7 +144,7 @@ def _blank_events(tenant_id: str, conversation_id: str) -> Iterator[None]:
 
 
 def _redis_keys(tenant_id: str) -> Iterator[None]:
-    """What Redis holds for a short while, under the ids of the tenant and its users."""
+    """Deletes the short-lived Redis keys of the tenant and its users."""
     users = select(UserRow.id).filter_by(tenant_id=tenant_id).order_by(UserRow.id).limit(BATCH_SIZE)
     redis_keys = [f"chat:rate:backend:{tenant_id}", f"chat:rate:tenant:{tenant_id}"]
     after = LOWEST_ID
@@ -193,7 +193,7 @@ def _tenant_files(tenant_id: str) -> Iterator[None]:
         while batch := list(islice(listing, BATCH_SIZE)):
             try:
                 store.delete(*(found.key for found in batch))
-            except StorageFailed as error:  # one file that stays keeps no other
+            except StorageFailed as error:  # go on to the other files
                 failure = failure or error
             yield
         if failure:

@@ -23,7 +23,7 @@ _TRUST_SECONDS = 4.0
 # Verifying afresh now and then is what records a key's last use.
 _KEEP_SECONDS = 120.0
 _MOST_KEPT = 20_000
-# Someone who mints tokens without end pushes out only their own.
+# Bounded for each caller, so that someone who mints endless tokens evicts only their own.
 _MOST_KEPT_OF_A_CALLER = 32
 # Longer than verifying can take.
 _ENDINGS_KEPT_SECONDS = 30
@@ -53,7 +53,7 @@ class Access:
         return kept.actor if expires_at is None or expires_at > time.time() else None
 
     def remember(self, digest: bytes, actor: Actor, asked_at: float) -> None:
-        """`asked_at` is when verifying began. What ended since then may have been read as good."""
+        """`asked_at` is when verifying began. A revocation since then may not have been seen."""
         if any(self._ended_at.get(id_, 0) >= asked_at for id_ in rests_on(actor)):
             return
         if digest not in self._verified:

@@ -127,7 +127,7 @@ class Audience:
 
 
 def _is_plain(event: Event, conversation_id: str | None) -> bool:
-    """Whether it is simply for the present members of this conversation."""
+    """Whether the event is just for the present members of this conversation."""
     return (
         event.to_members
         and event.conversation_id == conversation_id

@@ -51,7 +51,7 @@ class Client:
             self.socket.shutdown(socket.SHUT_RDWR)
 
     def _on_readable(self) -> None:
-        # Either way there is no more to learn: any bytes are the client's next request.
+        # The client has hung up, or has sent its next request. Either way, stop watching.
         self._watcher.stop()
         try:
             self.is_gone = not self.socket.recv(1, socket.MSG_PEEK)

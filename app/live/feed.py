@@ -22,7 +22,7 @@ class Feed(ABC):
     """Gives its outlet every event after its cursor, once each and in order, until it is closed."""
 
     outlet: Outlet
-    # How far a poll has been told of presence, by Redis's clock.
+    # The time, by Redis's clock, up to which a poll has been given presence changes.
     presence_ms: int | None = None
 
     def __init__(
@@ -53,7 +53,7 @@ class Feed(ABC):
         """Stops being live. The cursor stays where it is."""
 
     def outlet_changed(self) -> None:  # noqa: B027 (only a feed that the hub serves need care)
-        """The outlet has begun or ceased to let the hub write to its socket."""
+        """Called when the outlet starts or stops letting the hub write to its socket."""
 
     def poll_cursor(self) -> str | None:
         return self.cursor()

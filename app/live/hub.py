@@ -24,7 +24,8 @@ from .tenant_log import TenantLog
 
 # The longest that an event can go unnoticed when its publish is lost.
 _COMPARE_HEADS_SECONDS = 1.0
-# Two processes' publishes often cross. The one that is late is cheaper to wait for than to read.
+# Two processes' publishes often arrive out of order. Waiting for the late one is cheaper than
+# reading it from Postgres.
 _CROSSING_SECONDS = 0.02
 _WIDE_SECONDS = 0.001
 _LONGEST_REST_SECONDS = 0.05
@@ -57,7 +58,7 @@ class Hub:
             log = self.logs.get(tenant_id)
             if log is None:
                 log = self.logs[tenant_id] = TenantLog(tenant_id, head, presence_ms)
-                self._mark_behind(log)  # what was published since the snapshot had no log to go to
+                self._mark_behind(log)  # events published since the snapshot were dropped
             if log.ring.head >= head:
                 return log
             if time.monotonic() > deadline:
@@ -69,7 +70,8 @@ class Hub:
         if log := self.logs.get(tenant_id):
             appended = _decode_appended(payload)
             for event in appended.events:
-                # A newer release's. It keeps its place and its joins and leaves, as in replay.
+                # An event from a newer release. It keeps its place and its joins and leaves, as in
+                # replay.
                 if event.type not in DURABLE_TYPES:
                     event.data = msgspec.Raw()
             log.offer(appended)
@@ -110,7 +112,7 @@ class Hub:
         self._has_gaps.set()
 
     def _repair_gaps(self) -> None:
-        """A page for each tenant in turn. After a failure, comparing heads brings it back here."""
+        """Reads a page for each tenant that is behind. `_compare_heads` retries a failure."""
         gevent.sleep(_CROSSING_SECONDS)
         while self._behind:
             logs, self._behind = self._behind, set()
@@ -119,7 +121,7 @@ class Hub:
                     self._repair(log)
 
     def _repair(self, log: TenantLog) -> None:
-        # Whatever is pending was committed before this read, so the read has it too.
+        # Pending events were committed before this read, so the read includes them.
         log.forget_pending()
         try:
             missed = replay.next_page(log.tenant_id, log.ring.head)

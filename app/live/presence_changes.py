@@ -25,7 +25,7 @@ def start() -> None:
 
 
 def catch_up(log: TenantLog, reader_id: UserId, feed: Feed) -> bool:
-    """Gives a poll the changes that fell between it and the one before. False if it cannot."""
+    """Gives a poll the presence changes since the poll before. False if Redis is unavailable."""
     with suppress(Unavailable):  # messages must flow without Redis
         while feed.presence_ms and feed.presence_ms < log.presence_ms:
             next_place, found = presence_store.changes_since({log.tenant_id: feed.presence_ms})

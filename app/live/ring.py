@@ -22,13 +22,13 @@ class Ring:
         self.head = events[-1].id or self.head
         while len(self._events) > _MOST_EVENTS or self._bytes > _MOST_BYTES:
             self._drop_oldest()
-        # Whoever is further back replays from Postgres, which no longer has the old text.
+        # A feed that is further back replays from Postgres, which no longer has the old text.
         for event in events:
             if event.type in RETRACTING_TYPES and event.id:
                 self.drop_through(event.id)
 
     def after(self, cursor: str) -> list[Event] | None:
-        """None if `cursor` is not one of the ring's own places."""
+        """The events after `cursor`, or None if the ring does not reach it."""
         newer = []
         for event in reversed(self._events):
             if event.id == cursor:

@@ -17,7 +17,7 @@ _LONGEST_SLEEP_SECONDS = 3600
 
 
 class Stream:
-    """A WSGI response body. Making one takes the first step, so a bad cursor gets its status."""
+    """A WSGI response body. It reads its first page at once, so a bad cursor gets its 4xx."""
 
     def __init__(self, feed: Feed, client: Client, framing: Framing, *, is_chunked: bool) -> None:
         self._feed = feed
@@ -33,7 +33,7 @@ class Stream:
             raise
 
     def __iter__(self) -> Iterator[bytes]:
-        # Where the feed started and not where it is, which is past the events in the backlog.
+        # `ready` carries the feed's starting cursor. Its present cursor is past the unsent backlog.
         ready = Event(self._feed.start, "ready", encode({"cursor": self._feed.start}))
         yield retry_hint(self._plain) + self._plain.frame(ready)  # gunicorn sends the headers now
 
@@ -74,7 +74,7 @@ class Stream:
             self._feed.advance()
         except Unavailable:
             self._client.sleep(1)
-        except Refusal:  # the client hears which one when it reconnects
+        except Refusal:  # the client gets the refusal when it reconnects
             self._feed.close("reset")
 
 

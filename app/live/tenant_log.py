@@ -9,7 +9,7 @@ from ..log.events import Appended, Event
 from .audience import Audience
 from .ring import Ring
 
-_MOST_PENDING = 1000  # beyond this, reading the gap from Postgres covers them anyway
+_MOST_PENDING = 1000  # beyond this many, they are dropped and read from Postgres
 
 
 class TenantLog:
@@ -17,7 +17,7 @@ class TenantLog:
         self.tenant_id = tenant_id
         self.ring = Ring(head)
         self.audience = Audience()
-        # Its live feeds have had every presence change from before this time.
+        # This tenant's live feeds have had every presence change from before this time.
         self.presence_ms = presence_ms
         self.moved = Signal()
         # Whether Postgres is known to have, or may have, events that have not arrived.
@@ -26,7 +26,7 @@ class TenantLog:
         self._pending: list[Appended] = []
 
     def offer(self, appended: Appended) -> None:
-        """Takes events from either source, in any order, any number of times."""
+        """Takes events from Redis or Postgres, in any order, any number of times."""
         if appended.events and len(self._pending) < _MOST_PENDING:
             self._pending.append(appended)
         else:

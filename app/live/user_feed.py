@@ -29,7 +29,7 @@ class UserFeed(Feed):
         self._event_id = self.start
         self.presence_ms = after.presence_ms if after else None
         self._is_behind_on_presence = False
-        # While it is live, its place is the log's head, so fan-out has no cursors to move.
+        # A live feed's cursor is the log's head, so delivery has no cursors to move.
         self._live_in: tuple[TenantLog, Reader] | None = None
 
     def advance(self) -> None:
@@ -71,7 +71,7 @@ class UserFeed(Feed):
     def _go_live(self) -> bool:
         log = hub.logs.get(self.actor.tenant_id)
         if log and self.actor.id in log.audience.readers:
-            # It may wait, so it comes first.
+            # Catching up on presence may wait, so it comes before the step that must not.
             self._is_behind_on_presence = not presence_changes.catch_up(log, self.actor.id, self)
 
         # From here on nothing waits, so no event can fall between the ring and the hub.

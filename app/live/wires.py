@@ -20,13 +20,13 @@ _SLICE_BYTES = 1 << 16
 
 
 class Wire:
-    """A stream's outlet."""
+    """A stream's outlet: its socket, and a backlog of what did not fit in the socket."""
 
     __slots__ = ("_backlog_bytes", "_client", "_feed", "backlog", "descriptor", "framing")
 
     def __init__(self, feed: Feed, client: Client, framing: Framing) -> None:
         self.framing = framing
-        self.descriptor: int | None = None  # while the hub may write to it
+        self.descriptor: int | None = None  # set while the hub may write to the socket
         self.backlog: list[bytes] = []
         self._backlog_bytes = 0
         self._feed = feed
@@ -59,7 +59,7 @@ class Wire:
             self._feed.outlet_changed()
 
     def take_back(self) -> None:
-        """Must come before the socket is closed, since its descriptor will be someone else's."""
+        """Stops the hub's writes. Call it before the socket closes and its descriptor is reused."""
         if self.descriptor is not None:
             self.descriptor = None
             self._feed.outlet_changed()

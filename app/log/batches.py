@@ -53,7 +53,7 @@ class _Queue(Generic[Item, Result]):
 
     def add(self, caller: str, waiting: _Waiting[Item, Result]) -> None:
         own = self._by_caller.get(caller)
-        # Measured to the last batch, since waiting through an outage is not the caller's doing.
+        # The wait is measured up to the last batch, so that an outage is not blamed on the caller.
         if own and (
             len(own) >= _LONGEST_OWN_QUEUE
             or (
@@ -125,8 +125,8 @@ class Batches(Generic[Item, Outcome, Result]):
         size = 0
         try:
             while queue.length:
-                # Half of those who are writing. One large batch would leave Postgres and this
-                # process idle by turns.
+                # A batch takes half of the requests in flight. One large batch would leave Postgres
+                # and this process idle by turns.
                 size = min(_LARGEST_BATCH, max(_SMALLEST_HALF, (queue.length + size + 1) // 2))
                 size = self._write_next(tenant_id, queue, size)
         finally:
@@ -139,7 +139,8 @@ class Batches(Generic[Item, Outcome, Result]):
         failure = None
         try:
             with database.connect(to_lock=tenant_id) as connection:
-                batch = queue.take(most)  # only now, to include those who came during the wait
+                # Taken only now, to include items that came during the wait.
+                batch = queue.take(most)
                 parts = [batch]
                 for part in parts:
                     try:
@@ -153,7 +154,7 @@ class Batches(Generic[Item, Outcome, Result]):
         except Exception as error:  # noqa: BLE001 (each caller raises it)
             failure = error
             if isinstance(error, Unavailable) or not batch:
-                batch += queue.take_all()  # they have waited as long, and would wait as long again
+                batch += queue.take_all()  # the queued items would only wait and fail likewise
         for part, results, appended in written:
             changes.publish(tenant_id, appended)
             BATCH_SIZE.observe(len(part))

@@ -7,9 +7,10 @@ from .base import Id, Model, Now, PrimaryId, TenantPrimaryId, UserRef, lookup
 
 
 class AttachmentRow(Model):
-    """Written before its file and deleted after it, so that no file is ever forgotten.
+    """The row is written before its file and deleted after it, so no file is ever forgotten.
 
-    Hence its plain ids: a cascade would take the row first, and would take an archived message's.
+    So its ids are not foreign keys: a cascade would delete the row before the file, and would
+    delete the attachments of a message that is only archived.
     """
 
     __tablename__ = "attachments"
@@ -34,7 +35,7 @@ class AttachmentRow(Model):
     created_at: Mapped[Now]
     # False while its bytes may still be on their way to storage.
     is_stored: Mapped[bool] = mapped_column(server_default=true())
-    # Its uploader and Idempotency-Key until it is stored, so that a retry knows its own bytes.
+    # The uploader and Idempotency-Key until the file is stored, so a retry is not charged twice.
     upload_key: Mapped[str | None]
     # Hidden for good, and waiting for its file to be deleted.
     is_discarded: Mapped[bool] = mapped_column(server_default=false())

@@ -41,5 +41,5 @@ class ConversationRow(Model):
     created_at: Mapped[Now]
     deleted_at: Mapped[datetime | None]
     metadata_: Mapped[str | None] = mapped_column("metadata")
-    # The time of its newest message in the archive.
+    # The time of the conversation's newest message in the archive.
     archived_until: Mapped[datetime | None]

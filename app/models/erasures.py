@@ -12,10 +12,10 @@ class ErasureRow(Model):
 
     tenant_id: Mapped[TenantPrimaryId]
     user_id: Mapped[UserPrimaryId]
-    # What the API called them. In events after `event_id`, their `user:deleted`, it is another's.
+    # The id that the user had. After `event_id`, their `user:deleted`, it names another user.
     former_id: Mapped[ExternalId]
     event_id: Mapped[Id]
-    # The log is clean up to here.
+    # The log has been scrubbed up to this event.
     scrubbed_through: Mapped[Id]
-    # The groups that they left without an owner.
+    # The groups that the user left without an owner.
     owned: Mapped[list[str]] = mapped_column(ARRAY(ID))

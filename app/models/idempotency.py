@@ -5,7 +5,7 @@ from .base import Id, Model, Now, TenantPrimaryId
 
 
 class IdempotencyRow(Model):
-    """The key of a POST other than a send. A message keeps its own."""
+    """The idempotency key of a POST other than a send. A send's is the message's `client_id`."""
 
     __tablename__ = "idempotency_keys"
     __table_args__ = (

@@ -11,7 +11,7 @@ class IdentityProviderRow(Model):
     __table_args__ = (UniqueConstraint("issuer", "audience"),)
 
     tenant_id: Mapped[TenantPrimaryId]
-    # What its users' access rests on. Every change replaces it.
+    # The credential behind its users' access. Every change to the provider replaces it.
     credential_id: Mapped[Id] = mapped_column(
         ForeignKey("credentials.id", ondelete="CASCADE"), unique=True
     )

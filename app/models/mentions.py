@@ -4,7 +4,7 @@ from .base import Id, Model, PrimaryId, UserPrimaryId, belongs_to, lookup
 
 
 class MentionRow(Model):
-    """A message's `mentions`, but for its sender, in the order in which the inbox counts them."""
+    """Each user whom a message mentions, except its sender, indexed for the inbox's counts."""
 
     __tablename__ = "mentions"
     __table_args__ = (

@@ -34,19 +34,19 @@ class MessageRow(Model):
     conversation_id: Mapped[Id]
     sender_id: Mapped[UserRef]
     client_id: Mapped[str]
-    # Of the request that sent it, whatever the edits since. A tombstone has none.
+    # The hash of the original send, which edits do not change. A tombstone has none.
     request_hash: Mapped[bytes | None]
     body: Mapped[str | None]
     created_at: Mapped[Now]
     read_at: Mapped[datetime | None]
     edited_at: Mapped[datetime | None]
     deleted_at: Mapped[datetime | None]
-    # The root of its thread. It is no foreign key, since a root may be archived first.
+    # The root of the message's thread. Not a foreign key, since a root may be archived first.
     reply_to: Mapped[Id | None]
     # These three repeat what other rows say, so that showing a message reads only this one.
     reply_count: Mapped[int] = mapped_column(server_default="0")
     mentions: Mapped[list[UserId] | None] = mapped_column(ARRAY(ID))
     reactions: Mapped[dict[str, int] | None] = mapped_column(JSONB)
     metadata_: Mapped[str | None] = mapped_column("metadata")
-    # In the order in which it shows them. Null if it has none, which spares a look-up.
+    # In the order shown. Null if there are no attachments, which spares a look-up.
     attachment_ids: Mapped[list[str] | None] = mapped_column(ARRAY(ID))

@@ -19,7 +19,7 @@ class SegmentRow(Model):
 
     tenant_id: Mapped[TenantPrimaryId]
     id: Mapped[PrimaryId]
-    # live: the only copy of its messages. stale: that too, but some of it has to go.
+    # live: the only copy of its messages. stale: likewise, but it must be rewritten without some.
     # loose: not yet or no longer part of the archive, so its file may be deleted.
     state: Mapped[str]
     digest: Mapped[bytes]

@@ -18,7 +18,7 @@ _SOURCE = "\n".join(
     path.read_text(encoding="utf-8")
     for path in sorted((Path(__file__).parent / "functions").glob("*.sql"))
 )
-# These count towards the suffix, so that a release which finds its functions has its tables too.
+# Revisions count towards the suffix, so a release that finds its functions has its tables too.
 _REVISIONS = sorted(path.stem for path in folder("migrations").glob("versions/[0-9]*.py"))
 
 SUFFIX = hashlib.sha256("\n".join([_SOURCE, *_REVISIONS]).encode()).hexdigest()[:8]

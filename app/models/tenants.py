@@ -14,16 +14,16 @@ class TenantRow(Model):
     __table_args__ = (CheckConstraint("directory IN ('open', 'closed')"),)
 
     id: Mapped[PrimaryId]
-    # Cleared on deletion, so that it is free again while the rest is purged.
+    # Cleared on deletion, so that the slug is free again while the tenant is purged.
     slug: Mapped[str | None] = mapped_column(unique=True)
     directory: Mapped[str] = mapped_column(server_default="open")
     disabled: Mapped[bool] = mapped_column(server_default=false())
-    # It stays when the tenant is enabled: tokens and sign-ins from before it are over.
+    # Kept after the tenant is enabled again: tokens and sign-ins from before it stay refused.
     last_disabled_at: Mapped[datetime | None]
     unread_after_seconds: Mapped[int] = mapped_column(server_default="300")
     archive_after_days: Mapped[int | None]
     delete_after_days: Mapped[int | None]
-    # When those two were last acted on.
+    # When the archiving and deleting schedules last ran.
     retained_at: Mapped[datetime | None]
     # The newest event that has left the log.
     floor: Mapped[Id] = mapped_column(server_default=LOWEST_ID)

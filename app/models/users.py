@@ -36,12 +36,12 @@ class UserRow(Model):
     name: Mapped[str | None]
     kind: Mapped[str] = mapped_column(server_default="person")
     disabled: Mapped[bool] = mapped_column(server_default=false())
-    # It stays when they are enabled: tokens and sign-ins from before it are over.
+    # Kept after the user is enabled again: tokens and sign-ins from before it stay refused.
     last_disabled_at: Mapped[datetime | None]
     # For the bot of a hook, the user who made that hook. Null if the backend did.
     creator_id: Mapped[UserRef | None]
     created_at: Mapped[Now]
     metadata_: Mapped[str | None] = mapped_column("metadata")
     erased_at: Mapped[datetime | None]
-    # Of the id that they had. It keeps that id refused, until the backend makes a new user of it.
+    # The hash of an erased user's external id, which is refused until the backend creates it again.
     erased_id_hash: Mapped[bytes | None]

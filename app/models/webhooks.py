@@ -15,13 +15,13 @@ class WebhookRow(Model):
     tenant_id: Mapped[TenantPrimaryId]
     id: Mapped[PrimaryId]
     url: Mapped[str]
-    # Null for all of them, including those that a later release adds.
+    # Null means every event type, including those that a later release adds.
     types: Mapped[list[str] | None] = mapped_column(ARRAY(Text))
     disabled: Mapped[bool] = mapped_column(server_default=false())
     cursor: Mapped[Id]
     # Only the holder of the lease may move the cursor.
     lease: Mapped[Id | None]
-    # When a process may next take it: the end of a lease, or of the wait before a retry.
+    # When a process may next take the lease: when it ends, or when a retry is due.
     due_at: Mapped[Now]
     failures: Mapped[int] = mapped_column(server_default="0")
     last_error: Mapped[str | None]

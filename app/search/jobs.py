@@ -14,7 +14,7 @@ from .shapes import as_tsvector
 
 # A message is to be found within 2 s, and an idle process should ask little.
 _EVERY_SECONDS = 0.75
-# Together these bound how long a batch keeps the process, or an edit of one of its messages.
+# Together these bound how long a batch holds up the process, or an edit of one of its messages.
 _BATCH_SIZE = 500
 _BATCH_BYTES = 64 * 1024
 
@@ -65,9 +65,9 @@ def index_backlog() -> None:
 
 
 def _index_batch() -> bool:
-    """Returns whether it left any behind."""
+    """Returns whether more messages may be waiting."""
     with database.connect("bulk") as connection, transaction(connection):
-        # Losing this commit in a crash only puts the batch back.
+        # If a crash loses this commit, the batch is simply indexed again.
         connection.exec_driver_sql("SET LOCAL synchronous_commit = off")
         rows = connection.execute(_TAKE, {"count": _BATCH_SIZE, "bytes": _BATCH_BYTES}).all()
         with computing():

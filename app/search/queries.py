@@ -53,7 +53,7 @@ _IS_WANTED = """
     (:within IS NULL OR conversation_id = ANY(CAST(:within AS uuid[])))
     AND conversation_id <> ALL(CAST(:outside AS uuid[])) AND words @@ CAST(:words AS tsquery)
 """
-# In each, OFFSET 0 keeps the planner from turning it into the other.
+# In these two statements, OFFSET 0 keeps the planner from using the other one's plan.
 _READ_IN_ORDER = text(f"""
     SELECT id FROM (
         SELECT * FROM search_entries WHERE tenant_id = :tenant AND id < :before AND id >= :end

@@ -12,7 +12,7 @@ from ..core.names import ExternalIdField
 from ..core.shapes import PageQuery, Reply
 from .words import is_lone_letter, placed_words, words
 
-# Percent-encoded, any this many fit in the 4 KB that gunicorn allows a request's first line.
+# This many characters, percent-encoded, always fit in gunicorn's 4 KB request line.
 MAX_QUERY_CHARACTERS = 255
 
 # Phones and input methods turn a typed " into any of these.
@@ -56,7 +56,7 @@ class Phrase(NamedTuple):
     """Words that must follow one another. Most phrases are one word long."""
 
     words: tuple[str, ...]
-    # It ends in one letter of a script without spaces, which any other may follow.
+    # The phrase ends in one letter of a script without spaces, which any letter may follow.
     is_open: bool
 
 

@@ -19,14 +19,14 @@ T = TypeVar("T")
 MAX_HEAD_BYTES = 32 * KIB
 PIECE_BYTES = 64 * KIB
 
-# gunicorn asks for this much when it will parse what it gets, and for more when it will only copy.
+# gunicorn reads this many bytes at a time when it parses them, and more when it only copies.
 _PARSED_READ_BYTES = 8192
 # More lines than a head may have, so they are tiny chunks or pipelined requests.
 _COSTLY_LINES = 128
 _READS_WITHOUT_A_PAUSE = 2  # a head, and a small body
 # No more of a body than this stays in memory: an upload goes on to disk.
 _MOST_BODY_BYTES_HELD = 256 * KIB
-# Less than this is no progress, or a client could stay by dripping.
+# Fewer bytes than this do not count as progress, or a client could stay by dripping them.
 _PROGRESS_BYTES = 16 * KIB
 
 
@@ -56,7 +56,7 @@ class Connection:
     def __init__(self, client: socket.socket, room: WaitingRoom) -> None:
         self._socket = client
         self._room = room
-        self._greenlet: Any = None  # while it waits
+        self._greenlet: Any = None  # set while the connection waits
         self.is_dropped = False
         self.begin(Wait.HEAD)
 
@@ -96,7 +96,7 @@ class Connection:
 
     def sendall(self, data: bytes, *, held_bytes: int = 0) -> None:
         self.wait, self.held_bytes = Wait.TRANSFER, held_bytes
-        if self.is_dropped:  # its refusal is sent if there is room for it, and never waited for
+        if self.is_dropped:  # a refusal is sent only if the socket has room for it now
             self._socket.setblocking(False)
             with suppress(OSError):
                 self._socket.send(data)

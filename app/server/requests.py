@@ -28,7 +28,7 @@ class Requests:
         self._unreader = SocketUnreader(connection)
         self._count = 0
         self._loop: Any = gevent.get_hub().loop
-        self._pass = -1  # of the event loop, when the last request began
+        self._pass = -1  # the event loop's iteration when the last request began
 
     def read(self) -> Any:
         """Raises StopIteration when there are no more, as gunicorn's parser does."""
@@ -50,7 +50,7 @@ class Requests:
         return request
 
     def finish(self, request: Any) -> None:
-        """Discards what is left of the body. Closing on it could destroy the reply on its way."""
+        """Discards the rest of the body. Closing with it unread could destroy the reply."""
         connection, body = self._connection, request.body
         if body.failed or connection.is_dropped:  # where the next request starts is unknown
             raise StopIteration

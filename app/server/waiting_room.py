@@ -40,10 +40,11 @@ class Waiter(Protocol):
 
 class WaitingRoom:
     def __init__(self, capacity: Capacity) -> None:
-        # Dropped at a time, and kept free so that gunicorn never has to stop accepting.
+        # How many connections are dropped at a time. As many places are kept free, so that gunicorn
+        # never has to stop accepting.
         self._batch = max(1, capacity.spare_connections // 8)
         self._most_open = capacity.connections - self._batch
-        # So many of the latest waits of one kind are taken for ordinary traffic.
+        # This many of the newest waits of each kind are assumed to be ordinary traffic.
         self._ordinary = max(1, capacity.spare_connections // 4)
         self._open: set[Waiter] = set()
         self._waiting: set[Waiter] = set()
@@ -106,7 +107,7 @@ class WaitingRoom:
         self._drop((surplus or idle)[: self._batch])
 
     def _free_memory(self) -> None:
-        """Those who have held the most for the longest go first, so a moving upload stays."""
+        """Drops those that have held the most for the longest, so a moving upload stays."""
         now = time.monotonic()
         by_cost = sorted(self._waiting, key=lambda each: each.held_bytes * (now - each.since))
         while self._held_bytes > MOST_HELD_BYTES * 7 // 8:  # so that the sort is seldom needed

@@ -47,7 +47,8 @@ class RelayWorker(GeventWorker):  # type: ignore[misc]
         self._room = WaitingRoom(capacity())
         repeat(self._room.sweep, every=_SWEEP_SECONDS)
         start_background_work()
-        # A full collection stalls every feed, so leave out what is loaded for good, and do fewer.
+        # A full collection stalls every feed, so exempt the objects loaded at start, and collect
+        # less.
         gc.freeze()
         gc.set_threshold(5000, 10, 10)
         super().run()
@@ -62,7 +63,8 @@ class RelayWorker(GeventWorker):  # type: ignore[misc]
             listener_name = listener.getsockname()
             while True:
                 request = requests.read()
-                if self._room.is_overfull:  # every connection is at work, so free this one after
+                # No connection is idle, so close this one after its reply.
+                if self._room.is_overfull:
                     request.force_close()
                 self.handle_request(listener_name, request, client, addr)
                 requests.finish(request)
@@ -76,7 +78,8 @@ class RelayWorker(GeventWorker):  # type: ignore[misc]
             with suppress(OSError):
                 connection.sendall(_refusal(error))
         except (Exception, gevent.Timeout) as error:  # noqa: BLE001 (gunicorn logs it)
-            self.handle_error(None, client, addr, error)  # given the request, it logs the URL
+            # Given the request, gunicorn would log its URL.
+            self.handle_error(None, client, addr, error)
         finally:
             self._room.forget(connection)
 

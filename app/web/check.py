@@ -28,7 +28,8 @@ from .rendering import render_page
 blueprint = Blueprint("check", __name__, url_prefix="/check")
 
 MAX_WAITING_PROBES = 100
-# A proxy that holds a stream back lets it go at its end, which must come too late to pass for live.
+# A buffering proxy releases a stream when it ends, which must be too late to look like live
+# delivery.
 _SHORTEST_STREAM_SECONDS = 5
 
 _waiting: set[Client] = set()

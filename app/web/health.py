@@ -26,7 +26,7 @@ def is_ready() -> dict[str, str]:
 
 
 def _ask(connection: Connection, keys: list[str]) -> dict[str, bool]:
-    """Calling a function shows that `relay migrate` has installed this release's."""
+    """Calls a SQL function, which shows that `relay migrate` has installed this release's."""
     question = text("SELECT current_setting('transaction_read_only') = 'on', relay_head(NULL)")
     return dict.fromkeys(keys, connection.scalar(question))
 

@@ -1,4 +1,4 @@
-"""Managing outgoing webhooks. `jobs.webhooks` delivers to them."""
+"""Managing outgoing webhooks. `jobs` delivers to them."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ from ..models.webhooks import WebhookRow
 from . import queries, unread_notices
 from .shapes import NewWebhook, Webhook, WebhookChange, WebhookWithSecret, as_secret, signing_key
 
-# Each one reads the whole of its tenant's log.
+# Bounded because each webhook reads the whole of its tenant's log.
 MAX_WEBHOOKS = 20
 
 
@@ -72,7 +72,7 @@ def remove(actor: BackendActor, webhook_id: str) -> None:
 
 
 def _restart(change: Change, webhook_id: str, fields: dict[str, Any]) -> Webhook:
-    """Takes the lease away from whoever is delivering the old way, and ends any back-off."""
+    """Takes the lease from the courier that has the old settings, and ends any back-off."""
     id_ = queries.by_id(change.connection, change.tenant_id, webhook_id).id
     change.connection.execute(
         update(WebhookRow)
@@ -83,7 +83,7 @@ def _restart(change: Change, webhook_id: str, fields: dict[str, Any]) -> Webhook
 
 
 def _checked(actor: BackendActor, fields: dict[str, Any]) -> dict[str, Any]:
-    """It may wait for DNS, so it comes before the lock."""
+    """Checking a URL may wait for DNS, so call this before taking the tenant's lock."""
     if fields.get("types"):
         fields["types"] = sorted(parse_types(fields["types"], WEBHOOK_TYPES))
         if not fields["types"]:

@@ -80,7 +80,7 @@ class DeliveryLease:
         self._save(lease=None, due_at=func.now())
 
     def fail(self, failure: Failure) -> float | None:
-        """Releases it until the next attempt. Returns the seconds until then, if there is one."""
+        """Releases the lease. Returns the seconds until the next attempt, if there is one."""
         self._failures += 1
         wait = None if failure.is_final else retry_seconds(self._failures, failure.retry_after)
         # Endpoints that failed together, as in an outage of Relay's own network, drift apart.

@@ -71,7 +71,7 @@ def ids_for_feed(actor: UserActor, refs: set[ConversationRef]) -> frozenset[str]
 
 
 def _id_for_feed(connection: Connection, actor: UserActor, ref: ConversationRef) -> str:
-    """Needs no membership, so that one who was away can still learn that they lost it."""
+    """Needs no membership, so that a user who was away can still learn of their removal."""
     if standing := find(connection, actor, ref):
         return standing.id
     parameters = {"tenant": actor.tenant_id, "user": actor.id, "id": ref.value}

@@ -1,7 +1,7 @@
-"""The one way in which an attachment goes, whatever it goes with.
+"""The one way to delete an attachment, alone or with its message, conversation or user.
 
-`discard` hides it, in the caller's transaction. The sweeper then deletes its file and last its
-row, so a process may die at any point and the next sweep finishes the job.
+`discard` hides the attachment, in the caller's transaction. The sweeper then deletes the file and
+last the row, so a process may die at any point and the next sweep finishes the job.
 """
 
 from collections.abc import Collection
@@ -19,12 +19,12 @@ from ...infra.postgres.planning import among, rows_among
 from ...log.changes import Change
 from ...models.attachments import AttachmentRow
 
-# Set it after the commit, and this process's sweeper starts at once.
+# Set after a discard has committed, to start this process's sweeper at once.
 wake = Event()
 
 
 def discard(change: Change, ids: Collection[str]) -> int:
-    """Says how many it hid."""
+    """Hides the attachments, and returns how many there were."""
     return _hide(change, "id", ids)
 
 
@@ -33,7 +33,7 @@ def discard_of_messages(change: Change, message_ids: Collection[str]) -> int:
 
 
 def _hide(change: Change, column: str, ids: Collection[str]) -> int:
-    # One that is still being written keeps its date, or its file could arrive after its row went.
+    # An upload in progress keeps its deletion time, or its file could arrive after its row is gone.
     due = case((AttachmentRow.is_stored, func.now()), else_=AttachmentRow.delete_at)
     return change.connection.execute(
         update(AttachmentRow)

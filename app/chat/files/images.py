@@ -69,7 +69,7 @@ def _gif(span: Span) -> _Size:
 
 
 def _webp(span: Span) -> _Size:
-    """Chromium ignores its Exif orientation."""
+    """Skips the Exif orientation, since Chromium ignores it in a WebP."""
     match span.unpack("4s4x10s", 12):
         case b"VP8X", header:
             width, height = (int.from_bytes(header[at : at + 3], "little") for at in (4, 7))
@@ -84,7 +84,7 @@ def _webp(span: Span) -> _Size:
 
 
 def _avif(span: Span) -> _Size:
-    """Browsers turn it by its own property, and not by its Exif."""
+    """Browsers rotate an AVIF by its rotation property, and ignore its Exif."""
     properties = heif.main_properties(inside(span, b"meta").part(4))
     if b"ispe" not in properties:
         return _NO_SIZE

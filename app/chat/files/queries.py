@@ -12,7 +12,7 @@ from .shapes import Attachment, not_found
 
 IS_VISIBLE = AttachmentRow.is_stored & ~AttachmentRow.is_discarded
 
-# Until the scrub discards it.
+# An erased user's attachment is hidden from the erasure until the scrub discards it.
 _IS_ERASED = (
     select(ErasureRow.user_id)
     .filter_by(tenant_id=AttachmentRow.tenant_id, user_id=AttachmentRow.uploader_id)
@@ -26,7 +26,7 @@ def storage_key(tenant_id: str, attachment_id: str) -> str:
 
 
 def find(connection: Connection, tenant_id: str, ids: list[str]) -> list[Attachment]:
-    """Those that exist, in the order asked for."""
+    """The attachments that exist, in the order of `ids`."""
     rows = connection.execute(
         select(*_SHAPE).where(
             AttachmentRow.tenant_id == tenant_id, AttachmentRow.id.in_(ids), IS_VISIBLE

@@ -10,7 +10,7 @@ from ...infra.environment import settings
 # So that empty files are not free. The triggers that keep `storage_usage` count the same.
 _LEAST_BYTES = 4096
 
-# Of the tries that share a key only one is kept, so they do not count against each other.
+# Only one of the uploads that share an idempotency key is kept, so they count as one.
 _USED = text("""
     SELECT
         (SELECT coalesce(sum(bytes), 0) FROM storage_usage
@@ -25,14 +25,14 @@ _USED = text("""
 
 
 def upload_key(actor: UserActor, idempotency_key: str | None) -> str | None:
-    """An Idempotency-Key is its user's own."""
+    """Includes the user's id, since two users may choose the same idempotency key."""
     return idempotency_key and f"{actor.id} {idempotency_key}"
 
 
 def check_room(
     connection: Connection, actor: UserActor, size: int, idempotency_key: str | None
 ) -> None:
-    """It is exact under the tenant's lock, which every upload takes to add its row."""
+    """The check is exact under the tenant's lock, which every upload takes to add its row."""
     parameters = {
         "tenant": actor.tenant_id,
         "user": actor.id,

@@ -42,7 +42,7 @@ def find_owner(change: Change, conversation_id: str) -> None:
 def _heir(change: Change, conversation_id: str) -> UserId | None:
     """The longest-standing member. Bots come last, since an incoming hook can manage nothing."""
     if tenants.by_id(change.connection, change.tenant_id).directory == "closed":
-        return None  # there, only the backend gives anyone power over others
+        return None  # in a closed directory, only the backend chooses an owner
     return change.connection.scalar(
         select(MemberRow.user_id)
         .join(UserRow)

@@ -30,7 +30,7 @@ def candidates(body: str) -> list[list[str]] | None:
         for found in _LINK_OR_AT_SIGN.finditer(body)
         if found[0] == "@" and not _follows_a_word(body, found.start())
     ]
-    # Each stops at the next, so there are never more readings than characters.
+    # Each text stops at the next `@`, so there are never more readings than characters.
     texts = (body[start + 1 : end] for start, end in pairwise([*starts, len(body)]))
     readings = (list(islice(_readings(text), _MOST_READINGS)) for text in texts)
     return [names for names in readings if names] or None

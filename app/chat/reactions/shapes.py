@@ -7,7 +7,7 @@ from ...core.errors import InvalidPayload
 from ...core.names import ExternalId, quoted
 from ...core.shapes import Reply
 
-# Every copy of a message carries its counts. This keeps them about as small as its metadata.
+# Every copy of a message carries its reaction counts. This keeps them as small as its metadata.
 MAX_EMOJI_PER_MESSAGE = 200
 
 _WITHOUT_SELECTORS = str.maketrans("", "", "\ufe0e\ufe0f")

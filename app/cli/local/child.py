@@ -90,7 +90,7 @@ class Child:
         if self._watchdog.returncode is not None:
             return
         self._process.send_signal(how or self._stop_signal)
-        self._process.send_signal(signal.SIGCONT)  # A paused process would never act on it.
+        self._process.send_signal(signal.SIGCONT)  # A paused process would never act on the signal.
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(STOP_SECONDS)
         # Also ends the workers that a killed parent left. macOS says EPERM for a group of zombies.

@@ -24,7 +24,7 @@ from .. import slack
 blueprint = Blueprint("slack", __name__)
 
 _SHORT_PAYLOAD_BYTES = 1024
-# Where Slack has a word for it. Any other refusal is answered with its own code.
+# The refusals that Slack has a name for. Any other is answered with Relay's own code.
 _SLACK_ERRORS = {
     "unauthorized": (403, "action_prohibited"),
     "not_joined": (403, "action_prohibited"),

@@ -57,7 +57,7 @@ def mint_ticket(actor: UserActor | OperatorActor) -> Ticket:
 def _mint(
     actor: UserActor | OperatorActor, use: Literal["token", "ticket"], seconds: int
 ) -> tuple[str, datetime]:
-    """Never outlives the credential that asked for it."""
+    """The token never outlives the credential that asked for it."""
     expires_at = min(round(time.time() + seconds, 3), actor.grant.expires_at or math.inf)
     token = tokens.mint(settings().secret_key, actor, use, expires_at)
     return token, datetime.fromtimestamp(expires_at, UTC)

@@ -73,7 +73,7 @@ def act_as(backend: BackendActor, external_id: str, name: str | None = None) -> 
 
 
 def user_to_issue_for(backend: BackendActor, external_id: str) -> UserActor:
-    """The user to issue a credential for. The backend's own is good, so a refusal is no 401."""
+    """The backend's own credential is valid, so a refusal of this user must not be a 401."""
     try:
         user = act_as(backend, external_id)
         # A command's backend was never verified, so it does not know of its tenant's disabling.
@@ -134,7 +134,7 @@ def _holder_of(credential: Row[Any]) -> Actor:
 
 def _note_use(credential: Row[Any]) -> None:
     if not credential.last_used_at or now() - credential.last_used_at > _LAST_USE_PRECISION:
-        # One row and no other lock, so it cannot deadlock. Reads go on if Postgres takes no writes.
+        # Locks only one row, so it cannot deadlock. Reads still work if Postgres refuses writes.
         with suppress(Unavailable), database.connect() as connection:
             connection.execute(
                 update(CredentialRow).filter_by(id=credential.id).values(last_used_at=func.now())
@@ -228,12 +228,12 @@ def _join(
     try:
         with database.connect() as connection:
             user = find_users(connection, backend.tenant_id, [external_id]).get(external_id)
-            if user is None:  # a refusal then costs the tenant's writers nothing
+            if user is None:  # checked before the tenant's lock, so a refusal delays no writer
                 check_not_erased(connection, backend.tenant_id, [external_id])
         if user is None:
             user = _store(backend, external_id, kind, name)
         elif name not in (None, user.name) and not user.disabled:
-            with suppress(Unavailable):  # they can read under their old name
+            with suppress(Unavailable):  # the user can still read, under their old name
                 user = _store(backend, external_id, kind, name)
     except Forbidden as erased:
         raise Unauthorized(erased.detail) from None

@@ -24,7 +24,7 @@ class CredentialKind(StrEnum):
 
 
 BEARER_KINDS = (CredentialKind.API_KEY, CredentialKind.BOT_TOKEN, CredentialKind.OPERATOR_TOKEN)
-# Disabling ends these for good. The other kinds are listed, and are revoked one by one.
+# Disabling a user ends these kinds for good. Other kinds are listed, and revoked one by one.
 SIGN_IN_KINDS = (CredentialKind.SIGN_IN_LINK, CredentialKind.SIGN_IN)
 
 

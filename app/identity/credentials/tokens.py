@@ -26,11 +26,11 @@ class OwnClaims(msgspec.Struct, omit_defaults=True):
     exp: float
     sub: str | None = None
     tenant: str | None = None
-    # Internal ids, so that a token does not pass to a later tenant or user of the same name.
+    # Relay's own ids, so that a token does not pass to a later tenant or user of the same name.
     tid: str | None = None
     uid: UserId | None = None
     cid: str | None = None
-    # The user's `last_disabled_at` when it was minted. A later disabling ends the token.
+    # The user's `last_disabled_at` when the token was minted. A later disabling ends the token.
     lda: float = 0
 
 
@@ -42,7 +42,7 @@ class IntegratorClaims(msgspec.Struct):
 
 
 class Addressing(NamedTuple):
-    """What an identity provider's token finds its tenant by."""
+    """The claims that lead from an identity provider's token to its tenant."""
 
     issuer: str
     audiences: list[str]

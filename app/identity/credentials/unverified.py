@@ -1,7 +1,7 @@
 """The first look-up for each kind of credential, which anyone can cause.
 
-Nothing tells a guess from a good credential before it, so no queue could put the good one first.
-Each is one query for all who are waiting.
+Until this look-up a guess looks like a valid credential, so no queue could put the valid one first.
+Instead, one query answers all the requests that are waiting.
 """
 
 from collections import defaultdict

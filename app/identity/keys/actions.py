@@ -20,7 +20,7 @@ from ..users import actions as users
 from . import queries
 from .shapes import KeyWithToken, NewKey, NewSigningSecret, Rotation
 
-# A token is tried against each of them.
+# Bounded because a token is tried against each signing secret.
 _MOST_SIGNING_SECRETS = 10
 
 

@@ -16,7 +16,7 @@ from ..credentials.shapes import CredentialKind
 from . import queries
 from .shapes import NewOperatorToken, OperatorToken
 
-# With their id, before an operator's credentials are deleted.
+# Sent with the operator's id, before their credentials are deleted.
 revoking: Signal[[str]] = Signal()
 
 

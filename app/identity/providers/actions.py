@@ -30,7 +30,8 @@ def put(actor: BackendActor, wanted: Jwks) -> Jwks:
         issued = credentials.issue(
             change.connection, CredentialKind.JWKS, tenant_id=actor.tenant_id
         )
-        # Seniority settles a token that has several audiences, so it belongs to the pair.
+        # A token with several audiences goes to the oldest provider, so a provider keeps its age
+        # only while its issuer and audience stay the same.
         pair = (wanted.issuer, wanted.audience)
         since = before.created_at if before and (before.issuer, before.audience) == pair else None
         statement = insert(IdentityProviderRow).values(

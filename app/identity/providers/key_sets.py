@@ -20,7 +20,7 @@ _FRESH_SECONDS = 300
 _USABLE_SECONDS = 3600
 # Anyone can send a token with an unknown key id, and must not be able to flood the provider.
 _BETWEEN_FETCHES_SECONDS = 5
-# They are parsed on the event loop, and a token with no `kid` is tried against each.
+# Bounded because keys are parsed on the event loop, and a token with no `kid` tries each.
 _MOST_KEYS = 100
 _PUBLIC_KEY_TYPES = ("RSA", "EC", "OKP")
 _RSA_ALGORITHMS = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512")
@@ -53,7 +53,7 @@ def fetch(url: str, tenant_id: str) -> list[PyJWK]:
 
 
 def _algorithms(key: dict[str, Any]) -> Sequence[str | None]:
-    """`alg` is optional. A curve implies one, which PyJWT knows but for Ed448."""
+    """`alg` is optional. A curve implies an algorithm, which PyJWT knows for all but Ed448."""
     if key.get("alg"):
         return [key["alg"]]
     if key["kty"] == "RSA":

@@ -83,7 +83,7 @@ def sign_out(cookie: str) -> None:
 
 
 def _holder(credential: Row[Any]) -> str:
-    """The same for all of one person's sign-ins. It is no secret, and says nothing about them."""
+    """An opaque id that all of one person's sign-ins share. It is no secret."""
     person = f"{credential.tenant_id} {credential.user_id} {credential.operator_id}"
     return derive_secret(settings().secret_key, f"sign-in holder {person}")[:20]
 

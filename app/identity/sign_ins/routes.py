@@ -112,7 +112,7 @@ def _flags() -> dict[str, Any]:
 
 
 def _is_https() -> bool:
-    # The browser's word comes first, since a proxy that ends TLS may not mention it.
+    # The browser's Origin header wins, since a proxy that ends TLS may not report HTTPS.
     return (request.origin or links.origin()).startswith("https://")
 
 

@@ -25,7 +25,7 @@ from .shapes import NewTenant, Tenant, TenantChange, TenantWithSecrets
 _ONE_SIGNUP_AT_A_TIME = text("SELECT pg_advisory_xact_lock(hashtext('relay tenant create'))")
 
 
-# After a schedule for archiving or deleting has been set.
+# Sent after a schedule for archiving or deleting has been set.
 rescheduled: Signal[[]] = Signal()
 
 
@@ -82,7 +82,7 @@ def hide(actor: AdminActor, slug: str) -> str:
 
 
 def claim_slug(connection: Connection, slug: str) -> None:
-    """Checks that it is free, and keeps it so until the commit."""
+    """Checks that the slug is free, and keeps others from taking it until the commit."""
     connection.execute(_ONE_SIGNUP_AT_A_TIME)
     if queries.find(connection, check_slug(slug)):
         raise SlugTaken(f"Another tenant has the slug {slug!r}. Choose a different one.")

@@ -24,7 +24,7 @@ from .. import disabling
 from . import queries
 from .shapes import User, UserChange
 
-# After the commit, with the tenant's id and both of the user's.
+# Sent after the commit, with the tenant's id and the user's two ids.
 was_disabled: Signal[[str, UserId, ExternalId]] = Signal()
 
 
@@ -63,7 +63,7 @@ def upsert(
 def named_by(
     change: Change, actor: TenantActor, external_ids: Sequence[ExternalId]
 ) -> dict[ExternalId, UserId]:
-    """Relay's own ids for users whom a caller brings in. Only the backend makes new ones."""
+    """The ids of the users whom a caller adds. Only the backend may create new users this way."""
     if isinstance(actor, BackendActor):
         rows = _create_missing(change, list(map(check_unreserved_id, external_ids)), "person")
     else:

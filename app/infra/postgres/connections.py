@@ -66,7 +66,7 @@ class PostgresConnection(extensions.connection):
     def preamble(self) -> str:
         status = self.get_transaction_status()
         if status == extensions.TRANSACTION_STATUS_INERROR:
-            return ""  # it accepts nothing but ROLLBACK
+            return ""  # a failed transaction accepts nothing but ROLLBACK
         preamble = ""
         if status == extensions.TRANSACTION_STATUS_IDLE:
             preamble, self._timeout_ms = _SETTINGS + planning.SETTINGS, None
@@ -114,7 +114,7 @@ def _is_address(host: str) -> bool:
 
 @cache
 def _resolver() -> ThreadPool:
-    """Not gevent's shared threads, which webhooks' slow names can fill."""
+    """Threads of its own, since webhooks' slow host names can fill gevent's shared threads."""
     return ThreadPool(2)
 
 

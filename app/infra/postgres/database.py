@@ -27,13 +27,13 @@ Lane: TypeAlias = Literal["request", "bulk", "hub"]
 
 # Waiting for a connection and using it, together. A caller hears 503 within 5 s.
 DEADLINE_SECONDS = 4.5
-# The rest is kept for the work. Work that began with no time left would only be cancelled.
+# The rest of the deadline is kept for the work, which would otherwise start only to be cancelled.
 _SHARE_FOR_WAITING = 0.75
-# Whoever has reached the front of one queue gets at least this much in the next.
+# A request that has passed one queue may wait at least this share of the deadline in the next.
 _LEAST_SHARE_FOR_WAITING = 0.05
-# Postgres cancels a statement at the deadline. If even that is not heard of, Relay hangs up.
+# Postgres cancels a statement at the deadline. If no answer comes even then, Relay hangs up.
 _HANG_UP_AFTER_SECONDS = 0.25
-# One that has lain idle may have died unnoticed; a busy one is not worth the round trip.
+# An idle connection may have died unnoticed. A busy one is not worth the round trip.
 _PING_AFTER_IDLE_SECONDS = 0.5
 # After a failover only a new connection reaches the new primary.
 _READ_ONLY_KEPT_SECONDS = 0.5
@@ -76,8 +76,8 @@ class Database:
 
     def bind(self, engine: Engine, connections: int) -> None:
         self._engine = engine
-        # The hub keeps one to itself. Bulk reads get at most half of the others,
-        # so that a storm of reconnects leaves room for sends.
+        # The hub keeps one connection to itself. Bulk reads get at most half of the others, so that
+        # a storm of reconnects leaves room for sends.
         shared = _lane_queue(connections - 1)
         self._half = max(1, (connections - 1) // 2)
         self._lanes: dict[Lane, list[FairQueue]] = {
@@ -100,8 +100,8 @@ class Database:
     ) -> Iterator[Connection]:
         """A connection for single statements.
 
-        `to_lock` is the tenant whose lock it will take. Those queue for it here, one at a time, so
-        that whoever is waiting holds no connection.
+        `to_lock` is the tenant whose lock the caller will take. Callers queue for that lock here,
+        one at a time, so that none holds a connection while it waits.
         """
         asked_at = time.monotonic()
         with ExitStack() as turns:
@@ -135,7 +135,7 @@ class Database:
         if to_lock:
             yield self._queue_of(to_lock, "lock", 1), caller.id, None
         elif caller is not BACKGROUND:
-            most_at_once = max(1, self._half - 1)  # which leaves one for their colleagues
+            most_at_once = max(1, self._half - 1)  # leaves one for the tenant's other callers
             yield self._queue_of(caller.tenant_id, lane, self._half), caller.id, most_at_once
         for queue in self._lanes[lane]:
             yield queue, caller.tenant_id, None
@@ -186,7 +186,7 @@ class Database:
 
 @contextmanager
 def transaction(connection: Connection, mode: str = "", *, is_long: bool = False) -> Iterator[None]:
-    """A long one must hold no lock that a request waits for."""
+    """A transaction with `is_long` must hold no lock that a request waits for."""
     # The server enforces these limits, so a process that freezes cannot keep a tenant's lock.
     limits = f"SET LOCAL idle_in_transaction_session_timeout = '{'10min' if is_long else '2s'}'"
     driver = _driver(connection)
@@ -201,7 +201,7 @@ def transaction(connection: Connection, mode: str = "", *, is_long: bool = False
             connection.exec_driver_sql("ROLLBACK")
         raise
     finally:
-        # It was killed or timed out, and there is no time to talk to the server.
+        # The greenlet was killed or timed out, so there is no time to roll back politely.
         if not connection.invalidated and _is_in_transaction(driver):
             connection.invalidate()
 

@@ -15,10 +15,10 @@ Value = TypeVar("Value")
 
 
 class Gathered(Generic[Key, Value]):
-    """For what anyone may ask without a credential. A flood of it costs one connection, and
-    nobody waits behind the flood, since all of it is answered together.
+    """Answers all waiting look-ups with one query, for what anyone may ask without a credential.
 
-    An answer is never older than its question.
+    A flood of look-ups costs one connection, and nobody waits behind it. An answer is never older
+    than its question.
     """
 
     def __init__(self, fetch: Callable[[Connection, list[Key]], Mapping[Key, Value]]) -> None:
@@ -43,7 +43,8 @@ class Gathered(Generic[Key, Value]):
                     answers.set(self._fetch(connection, keys))
             except Exception as error:  # noqa: BLE001 (each caller raises it)
                 answers.set_exception(error)
-                # Those behind would otherwise wait for two deadlines.
+                # The look-ups that arrived meanwhile fail too, or they would wait for two
+                # deadlines.
                 self._take()[1].set_exception(error)
         self._is_running = False
 

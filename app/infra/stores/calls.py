@@ -96,7 +96,7 @@ class Lane:
                 if not gate.acquire(timeout=max(arrived_at + patience - time.monotonic(), 0)):
                     raise failure(f"earlier calls have kept it busy for {patience} s")
                 place.callback(gate.release)
-            if self._last_stall_at > arrived_at:  # it would most likely wait as long again
+            if self._last_stall_at > arrived_at:  # this call would most likely stall too
                 raise failure("the call before this one hung")
             yield place
 

@@ -14,7 +14,7 @@ from .store import Store
 
 
 class Folder(Store):
-    """Writes by itself: the library never syncs, and cannot delete what a killed write left."""
+    """Writes without obstore, which never syncs and cannot delete what a killed write left."""
 
     def __init__(self, root: Path) -> None:
         self._root = root

@@ -87,7 +87,7 @@ class Store(ABC):
         try:
             writes.call(work, caller=caller, patience=patience, progress=progress)
         except FileNotFoundError as error:
-            raise failure(error) from None  # it is the bucket that is missing
+            raise failure(error) from None  # on a write, "not found" means the bucket
         outage.end()
 
     def list(self, prefix: str) -> Iterator[Stored]:
@@ -105,7 +105,7 @@ class Store(ABC):
             raise StorageFailed(next(iter(causes.values())))
 
     def delete_each(self, keys: Iterable[str]) -> dict[str, str]:
-        """Gives the keys that are not deleted, each with its cause."""
+        """Returns the storage keys that could not be deleted, each with its cause."""
         causes: dict[str, str] = {}
         last_success = Progress()
 
@@ -128,7 +128,7 @@ class Store(ABC):
 
     @contextmanager
     def _confirming_absence(self, key: str) -> Iterator[None]:
-        """A missing bucket or folder looks like a missing file, but its files are not lost."""
+        """Checks the storage, since a missing bucket or folder looks like a missing file."""
         try:
             yield
         except FileNotFoundError:
@@ -190,7 +190,7 @@ class _Ranges(io.RawIOBase):
 
 
 class _Watched(io.BufferedIOBase):
-    """A file that is being stored. Each read means that what was read before has been taken."""
+    """A file that is being stored. Each read shows that storage has taken the bytes before it."""
 
     def __init__(self, file: IO[bytes], progress: Progress) -> None:
         self._file = file

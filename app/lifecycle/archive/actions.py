@@ -23,13 +23,13 @@ from . import age_limit, queries, restore_backlog, segments
 from .age_limit import AgeLimit
 from .queries import Damage, Segment
 
-# Set it when a schedule has changed, and this process runs it at once.
+# Set when a schedule has changed, so that this process runs the schedule at once.
 rescheduled = Event()
 
 # A message's reactions leave Postgres in one commit, under the tenant's lock, and its file is held
-# whole in memory. One with more stays in Postgres.
+# whole in memory. A message with more reactions than this stays in Postgres.
 _MOST_REACTIONS = 500_000
-# Reading that many may take longer than a request is given.
+# Reading that many reactions may take longer than a request's deadline.
 _READ_SECONDS = 30
 
 _NOTE_ARCHIVED = text(f"""
@@ -105,7 +105,7 @@ def _newest_first(lease: TenantLease, which: ColumnElement[bool]) -> Iterator[Se
     remaining = queries.find(lease.tenant_id, which)
     while remaining:
         yield remaining.pop()
-        if scrub.finish(lease):  # it has replaced some of them
+        if scrub.finish(lease):  # the scrub has replaced some of the files
             remaining = queries.find(lease.tenant_id, which)
 
 

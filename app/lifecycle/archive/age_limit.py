@@ -1,4 +1,4 @@
-"""What is old enough to leave, and the log's share of it.
+"""Decides what is old enough to archive or delete, and trims the log to match.
 
 Events leave first, and a message only after its events, so a feed is told that its cursor has
 expired and never silently skips a message.
@@ -21,7 +21,7 @@ from ..records import queries as records
 from ..records.queries import Entry
 
 _BATCH_SIZE = 5000
-# For nobody. It is logged when all other events have to go, since the log is never empty.
+# An event for no reader. It is logged when all others have to go, since the log is never empty.
 _PLACEHOLDER = "log:trimmed"
 
 _FLOOR = text("SELECT floor FROM tenants WHERE id = :tenant")
@@ -54,7 +54,7 @@ _STILL_OLD = text("""
 _IS_HEAD = text("SELECT relay_head(:tenant) = :through")
 _TRIM = text("DELETE FROM events WHERE tenant_id = :tenant AND id > :after AND id <= :through")
 _RAISE_FLOOR = text("UPDATE tenants SET floor = :through WHERE id = :tenant")
-# A webhook may stay disabled for ever, so it holds nothing back. It is told what it has missed.
+# A disabled webhook may stay so for ever, so it keeps no events. Its last error says so.
 _PASS_DISABLED_WEBHOOKS = text("""
     UPDATE webhooks SET cursor = :through, lease = NULL, last_error_at = now(),
         last_error = 'Events expired while it was disabled, and were never delivered.'
@@ -69,14 +69,14 @@ class AgeLimit(NamedTuple):
 
 
 def days_ago(days: float) -> datetime:
-    """By the clock that gave every row its `created_at`."""
+    """The time by Postgres's clock, which gave every row its `created_at`."""
     with database.connect() as connection:
         now: datetime = connection.execute(select(func.now())).scalar_one()
     return now - timedelta(days=days)
 
 
 def survey(tenant_id: str, cutoff: datetime, progress: Progress) -> AgeLimit:
-    """Where `trim_log` would leave the floor."""
+    """The limit that `trim_log` would reach. Changes nothing."""
     with database.connect("bulk") as connection:
         floor = connection.scalar(_FLOOR, {"tenant": tenant_id})
     while True:
@@ -126,7 +126,7 @@ def old_messages(tenant_id: str, age_limit: AgeLimit) -> Iterator[list[Entry]]:
 def still_old(
     connection: Connection, tenant_id: str, ids: list[str], age_limit: AgeLimit
 ) -> list[str]:
-    """Of messages that were sent long ago, in order, those that have not changed lately."""
+    """Those of `ids`, which are old messages in order, that have not changed since the cutoff."""
     if not ids:
         return []
     bounds = {
@@ -141,7 +141,7 @@ def still_old(
 def _old_events(
     connection: Connection, tenant_id: str, floor: str, cutoff: datetime
 ) -> tuple[list[str], bool]:
-    """The next that may leave, and whether a webhook keeps the one after them."""
+    """The next events that may be trimmed, and whether a webhook holds back the one after."""
     scope = {"tenant": tenant_id, "after": floor, "limit": _BATCH_SIZE}
     page = connection.execute(_EVENTS, scope).all()
     if [event.type for event in page] == [_PLACEHOLDER]:

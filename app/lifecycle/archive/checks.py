@@ -106,19 +106,19 @@ def _survey(tenant_ids: list[str]) -> tuple[list[Damage], int, int]:
         try:
             queries.checked_bytes(segment)
         except Damage as damage:
-            # With no lease, it may have been replaced since it was found.
+            # Without the lease, the file may have been replaced since it was listed.
             if queries.find(segment.tenant_id, IS_PART_OF_ARCHIVE & (SegmentRow.id == segment.id)):
                 damaged.append(damage)
     return damaged, len(suspects) + len(others), unread
 
 
 def _messages_only_in(lost: Segment, files: list[Segment]) -> set[str]:
-    """The file's messages that have attachments. It cannot say, so the others are ruled out."""
+    """The lost file's messages that have attachments, found by ruling out the other files'."""
     ids = _could_hold(lost)
     for other in files:
         if ids and other != lost:
             batch = segments.read(other)
-            # What another damaged file may hold goes when that one is abandoned.
+            # Messages that another damaged file may hold are deleted when that file is abandoned.
             ids -= _could_hold(other) if batch is None else {record.id for record in batch}
     return ids
 

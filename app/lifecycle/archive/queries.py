@@ -35,7 +35,7 @@ class Segment(NamedTuple):
 
 
 class Damage(SetupError):
-    """Storage answers, and does not have the file that Relay wrote. An outage is never this."""
+    """Storage works, but lacks the file as Relay wrote it. An outage never counts as damage."""
 
     def __init__(self, segment: Segment, *, is_missing: bool) -> None:
         fault = "missing" if is_missing else "not as Relay wrote it"

@@ -46,7 +46,7 @@ _ADD_MENTIONS = text("""
 class _Part(msgspec.Struct):
     reactions: list[dict[str, str]] = []
     mentions: list[dict[str, str]] = []
-    # The messages whose last reaction is in it. People may have reacted to them meanwhile.
+    # The messages whose last reaction is in this part. People may have reacted to them meanwhile.
     to_recount: list[str] = []
 
 

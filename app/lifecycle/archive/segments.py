@@ -60,7 +60,7 @@ def read(segment: Segment) -> list[MessageRecord] | None:
 
 def write(lease: TenantLease, batch: Sequence[MessageRecord]) -> Segment:
     """Stores a loose file, and reads it back."""
-    # In a thread, since it would otherwise keep every request of this process waiting.
+    # In a thread, since compressing would keep every request of this process waiting.
     packed = gevent.get_hub().threadpool.apply(gzip.compress, (as_lines(batch), 6))
     segment = Segment(lease.tenant_id, new_id(), hashlib.sha256(packed).digest(), len(batch))
     with lease.changing() as change:
@@ -78,7 +78,8 @@ def write(lease: TenantLease, batch: Sequence[MessageRecord]) -> Segment:
     try:
         lease.check()
     except Refusal:
-        storage().delete(segment.storage_key)  # its row may be gone, and then nobody else would
+        # The row may be gone, and then no job would find the file.
+        storage().delete(segment.storage_key)
         raise
     queries.checked_bytes(segment)
     return segment
@@ -149,7 +150,7 @@ def delete_loose(lease: TenantLease) -> None:
 
 
 def delete_file(lease: TenantLease, loose: Segment) -> None:
-    """If storage fails, it is left to `tidy`, and other work goes on."""
+    """If storage fails, the file is left to `tidy`, and other work goes on."""
     with suppress(StorageFailed):
         _delete_loose_file(lease, loose)
 
@@ -186,7 +187,7 @@ def note_emptied_conversations(lease: TenantLease, before: datetime | None = Non
 
 
 def _delete_loose_file(lease: TenantLease, segment: Segment) -> None:
-    lease.check()  # or it could be another's, and about to go live
+    lease.check()  # or the file could be another holder's, and about to go live
     storage().delete(segment.storage_key)
     with lease.changing() as change:
         change.connection.execute(
@@ -195,7 +196,7 @@ def _delete_loose_file(lease: TenantLease, segment: Segment) -> None:
 
 
 def _may_hold_survivors(segment: Segment) -> bool:
-    """Its row can tell that all of it is erased or deleted, even if it cannot be read."""
+    """False if the row shows all its users erased or conversations deleted. Needs no file."""
     tenant_id = segment.tenant_id
     holds = select(SegmentRow.user_ids, SegmentRow.conversation_ids)
     with database.connect() as connection:
@@ -219,7 +220,7 @@ def _record_fault(damage: Damage) -> None:
 
 
 def _delete_abandoned(tenant_id: str) -> None:
-    """One that came back could hold the text of users who have since been erased."""
+    """Deletes abandoned files that have reappeared, since they could hold erased users' text."""
     has_row = select(SegmentRow.id).where(queries.IS_FAULT_OF_SEGMENT).exists()
     checking = update(ArchiveFaultRow).filter_by(tenant_id=tenant_id).where(~has_row)
     with database.connect() as connection:

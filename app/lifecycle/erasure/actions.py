@@ -33,7 +33,7 @@ from ...models.messages import MessageRow
 from ...models.reactions import ReactionRow
 from ...models.users import UserRow
 
-# Set it after the commit, and this process starts scrubbing at once.
+# Set after an erasure has committed, to start this process's scrub at once.
 wake = Event()
 
 
@@ -48,7 +48,7 @@ def hide(actor: BackendActor, external_id: ExternalId) -> None:
             raise users.not_found(external_id)
         _hide(change, user.id, external_id)
     wake.set()
-    with suppress(Unavailable):  # the scrub does it too
+    with suppress(Unavailable):  # the scrub erases presence too
         presence_store.erase(actor.tenant_id, user.id, external_id)
 
 
@@ -70,7 +70,7 @@ def count_rows(actor: BackendActor, external_id: ExternalId) -> dict[str, int]:
 
 
 def check_files_are_gone(actor: BackendActor, external_id: ExternalId) -> None:
-    """After a scrub, which does not wait for a file that it had to put off."""
+    """Call it after a scrub, which does not wait for files that storage failed to delete."""
     erased = select(UserRow.id).filter_by(
         tenant_id=actor.tenant_id, erased_id_hash=hash_erased_id(external_id)
     )
@@ -118,7 +118,7 @@ def _hide(change: Change, user_id: UserId, external_id: ExternalId) -> None:
     )
     among = None
     if tenants.by_id(connection, change.tenant_id).directory == "closed":
-        # Strangers must not learn the id. Those whom the user left earlier have seen it.
+        # Only people who shared a conversation with the user, now or earlier, may learn the id.
         told = select(EventRow.conversation_id).filter_by(
             tenant_id=change.tenant_id, to_user=user_id
         )

@@ -23,7 +23,7 @@ from ..leases import TenantLease
 ID_KEPT_FOR = timedelta(days=30)
 
 _PAGE_SIZE = 1000
-# Saving its place takes the tenant's lock, and only spares a little reading after a crash.
+# Saving progress takes the tenant's lock, and only spares a little reading after a crash.
 _PAGES_BETWEEN_SAVES = 50
 # The fields of an event's data that name users.
 _NAMING = ("userId", "ownerId", "recipientId")
@@ -64,7 +64,7 @@ _FORGET_OLD_IDS = text(f"""
 
 
 def replace_ids(lease: TenantLease, erasures: Sequence[Row[Any]]) -> None:
-    """One reading of the log serves them all. They come in the order of their events."""
+    """Replaces all the erased ids in one pass over the log. `erasures` are in log order."""
     by_former_id = defaultdict(list)
     for erasure in erasures:
         by_former_id[erasure.former_id].append(erasure)
@@ -99,7 +99,7 @@ def tenants_with_old_ids() -> list[str]:
 
 
 def forget_old_ids(tenant_id: str) -> None:
-    """The event stays, so a reader who was away for longer still learns that it should reload."""
+    """Takes the id out of old `user:deleted` events. They stay, and tell readers to reload."""
     parameters = {"tenant": tenant_id, "kept_for": ID_KEPT_FOR, "limit": _PAGE_SIZE}
     forgotten = _PAGE_SIZE
     while forgotten == _PAGE_SIZE:
@@ -114,7 +114,7 @@ def _scrubbed(event: Row[Any], by_former_id: dict[str, list[Row[Any]]]) -> str |
         return packed
 
     def renamed(external_id: Any) -> Any:
-        # After its erasure, an id is a new user's, who may have been erased in turn.
+        # After an erasure the same id can name a new user, who may have been erased too.
         erasures = by_former_id.get(external_id, ()) if isinstance(external_id, str) else ()
         return next((each.stand_in for each in erasures if each.event_id > event.id), external_id)
 

@@ -39,7 +39,8 @@ _THEIR_MESSAGES = text("""
     WHERE tenant_id = :tenant AND sender_id = :user AND client_id > :after
     ORDER BY client_id LIMIT :limit
 """)
-# A key is the sender's own text too. This leaves what relay_message_json has shown meanwhile.
+# A client id is the sender's own text too. Its replacement is the one that `relay_message_json` has
+# shown since the erasure.
 _FORGET_KEYS = text(f"""
     UPDATE messages SET client_id = :stand_in || ':' || id, deleted_at = least(deleted_at, :at)
     WHERE {rows_among("messages")}
@@ -70,7 +71,7 @@ _FORGET_IDEMPOTENCY_KEYS = text("""
 
 def finish(lease: TenantLease, progress: Progress = unwatched) -> bool:
     """Returns whether there was anyone to scrub."""
-    restore_backlog.drain(lease)  # it may hold their reactions
+    restore_backlog.drain(lease)  # the backlog may hold erased users' reactions
     with database.connect() as connection:
         pending = connection.execute(_PENDING.where(ErasureRow.tenant_id == lease.tenant_id)).all()
     if not pending:
@@ -98,12 +99,12 @@ def clear_storage(lease: TenantLease) -> None:
 
 
 def _complete(lease: TenantLease, erasures: Sequence[Row[Any]]) -> None:
-    """What is done once for all of them."""
+    """The last steps, which run once for all of the erasures."""
     user_ids = [erasure.user_id for erasure in erasures]
     log_scrub.replace_ids(lease, erasures)
     with lease.changing() as change:
         segments.mark_stale(change, SegmentRow.user_ids.overlap(user_ids))
-    # Each file's own row now says that it has to go, and the jobs keep trying it.
+    # Each file's row is now marked for deletion, so the jobs will keep trying.
     with suppress(StorageFailed):
         clear_storage(lease)
     for erasure in erasures:
@@ -166,7 +167,7 @@ def _scrub_reactions(lease: TenantLease, erasure: Row[Any]) -> None:
 
 
 def _scrub_popular_message(lease: TenantLease, erasure: Row[Any], message_id: str) -> None:
-    """Counts outside the tenant's lock. If the message changes meanwhile, it changes nothing."""
+    """Counts reactions outside the tenant's lock, and gives up if the message changes meanwhile."""
     scope = _batch_parameters(erasure) | {"id": message_id}
     with database.connect("bulk", deadline=_COUNT_SECONDS) as connection:
         counted = connection.execute(_COUNTS, scope).first()

@@ -119,7 +119,7 @@ class _Source:
             yield batch
 
     def attachments(self) -> Iterator[list[AttachmentRecord]]:
-        """Those of the messages that were exported. An import would refuse any other."""
+        """The attachments of the exported messages. An import would refuse any other."""
         for batch in self.rows(_ATTACHMENTS, AttachmentRecord):
             yield [record for record in batch if record.id in self._attachment_ids]
 
@@ -141,7 +141,7 @@ class _Source:
 
 @contextmanager
 def _snapshot(lease: TenantLease) -> Iterator[Connection]:
-    """One in which no erased user's text is left."""
+    """A snapshot in which no erased user's text is left."""
     unscrubbed = select(ErasureRow.user_id).filter_by(tenant_id=lease.tenant_id)
     while True:
         scrub.finish(lease)

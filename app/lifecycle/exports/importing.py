@@ -43,7 +43,7 @@ from .export_file import ExportFile, damaged
 
 R = TypeVar("R", bound=Record)
 
-# Each finds an id that breaks a rule which spans lines.
+# Rules that span several lines of the export. Each query finds an id that breaks its rule.
 _RULES = {
     "The reply {} is not under the root of a thread in its own conversation.": """
         SELECT reply.id FROM messages reply, LATERAL (
@@ -87,7 +87,7 @@ def import_(file: ExportFile, slug: str | None, progress: Progress) -> TenantWit
         with lease.kept():
             return _Import(file, lease, progress).run(slug)
     except BaseException:
-        with suppress(Unavailable):  # then it is left to the sweeper
+        with suppress(Unavailable):  # the sweeper then purges the tenant
             for _ in purge.tenant(lease.tenant_id):
                 pass
         raise
@@ -169,7 +169,7 @@ class _Import:
     def _attach(self, attachment: AttachmentRecord) -> None:
         with tempfile.TemporaryFile() as copy:
             self._file.copy_file(attachment, copy)
-            # The bytes say what it is, as in an upload: the record could claim to be a page.
+            # The bytes decide the content type, as in an upload: the record could claim to be HTML.
             row = asdict(attachment) | images.identify(copy)._asdict()
             row["name"] = file_name(attachment.name)
             row["uploader_id"] = self._user_id(attachment.uploader_id)

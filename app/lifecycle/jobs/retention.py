@@ -94,7 +94,8 @@ def _run_schedules(tenant_id: str) -> None:
         wanted = [(name, days) for name in _SCHEDULES if (days := getattr(tenant, name))]
         turns.despite_failures(wanted, lambda each: _run_schedule(lease, *each), lease.check)
         with lease.changing() as change:
-            if tenants.by_id(change.connection, tenant_id) == tenant:  # or it is due again
+            # A schedule changed meanwhile is due again.
+            if tenants.by_id(change.connection, tenant_id) == tenant:
                 ran = update(TenantRow).filter_by(id=tenant_id).values(retained_at=func.now())
                 change.connection.execute(ran)
 
@@ -104,7 +105,7 @@ def _run_schedule(lease: TenantLease, setting: str, days: int) -> None:
         with lease.only_while(partial(_is_still_set, lease.tenant_id, setting, days)):
             reached = _SCHEDULES[setting](lease, days, unwatched)
     except CalledOff:
-        scrub.finish(lease)  # the run may have been in the middle of either
+        scrub.finish(lease)  # the run may have stopped halfway through a scrub or a file
         segments.delete_loose(lease)
     else:
         if reached.is_held_back:
@@ -114,6 +115,6 @@ def _run_schedule(lease: TenantLease, setting: str, days: int) -> None:
 
 
 def _is_still_set(tenant_id: str, setting: str, days: int, connection: Connection) -> bool:
-    """A shorter time covers all that this run may remove, and a longer one does not."""
+    """Whether the schedule still allows this run: it is set to `days`, or to fewer."""
     covers_run = getattr(TenantRow, setting) <= days
     return connection.scalar(_TENANTS.filter_by(id=tenant_id).where(covers_run)) is not None

@@ -19,7 +19,7 @@ from ...models.reactions import ReactionPurgeRow
 from ...models.tenants import TenantRow
 from .. import file_deletion, purge
 
-# Until then, an expired token is told that it has expired and not that it is unknown.
+# For this long an expired token is refused as expired, and afterwards as unknown.
 _EXPIRED_CREDENTIALS_KEPT_FOR = timedelta(days=7)
 
 _DELETED_TENANTS = select(TenantRow.id).where(TenantRow.deleted_at.is_not(None))
@@ -62,13 +62,13 @@ def _finish_deletions(tenant_id: str) -> None:
 
     def check() -> None:
         with changing(tenant_id):
-            pass  # if even its lock cannot be had, no other conversation would fare better
+            pass  # without the tenant's lock, its other conversations would fail too
 
     turns.despite_failures(ids, lambda id_: turns.finish(purge.conversation(tenant_id, id_)), check)
 
 
 def drop_expired() -> None:
-    """These rows are in nobody's way, so it takes no tenant's lock and waits for none."""
+    """No request uses these rows, so this takes no tenant's lock and waits for no row."""
     long_expired = CredentialRow.expires_at < func.now() - _EXPIRED_CREDENTIALS_KEPT_FOR
     for model, condition in (
         (IdempotencyRow, idempotency.IS_EXPIRED),

@@ -39,7 +39,7 @@ _DELETE = text(f"""
 _RECOUNT_REACTIONS = text(f"""
     UPDATE messages m SET reactions = relay_reaction_counts(m) WHERE {rows_among("messages")}
 """)  # noqa: S608
-# Counting the rest again each time would be quadratic.
+# Subtracts what was deleted, since recounting the remaining reactions would be quadratic.
 _SHED_REACTIONS = text("""
     WITH shed AS (
         DELETE FROM reactions WHERE ctid = ANY(ARRAY(
@@ -91,7 +91,7 @@ def mention_rows(record: MessageRecord) -> Iterator[dict[str, str]]:
 def ready_to_delete(change: Change, ids: Sequence[str]) -> list[str]:
     """The first of these messages, as many as one commit can delete with their reactions.
 
-    If the very first has too many, this deletes some of those instead, and gives none.
+    If the very first has too many reactions, this deletes some of them and returns no message.
     """
     plan_probes(change.connection)
     ready = first_that_fit(change.connection, change.tenant_id, ids)
@@ -106,7 +106,7 @@ def recount_reactions(change: Change, ids: Collection[str]) -> None:
 
 
 def delete_messages(connection: Connection, tenant_id: str, ids: Collection[str]) -> None:
-    """Their attachments stay."""
+    """Leaves the messages' attachments in place."""
     plan_probes(connection)
     roots = list(filter(None, connection.scalars(_DELETE, among(tenant_id, ids))))
     connection.execute(_MOVE_REPLY_COUNTS, {**among(tenant_id, roots), "step": -1})
@@ -132,14 +132,14 @@ def as_bytea(value: bytes | None) -> str | None:
 def _settle_idempotency_keys(
     connection: Connection, tenant_id: str, records: Sequence[MessageRecord]
 ) -> None:
-    """A key is free while its message is archived. Of several uses, the newest keeps it."""
+    """A message's key is free while it is archived. If a key was reused, the newest keeps it."""
     stored = _holders(connection, tenant_id, ((r.sender_id, r.client_id) for r in records))
     uses = [*stored.items(), *(((r.sender_id, r.client_id), r.id) for r in records)]
     newest = dict(sorted(uses))
     spares = {id_: (key[0], f"restored:{id_}") for key, id_ in uses if newest[key] != id_}
     if not spares:
         return
-    # A sender may have chosen even that one.
+    # A sender may have chosen even the spare key.
     taken = newest.keys() | _holders(connection, tenant_id, spares.values()).keys()
     keys = {
         id_: f"{key}:{secrets.token_hex(8)}" if (sender, key) in taken else key

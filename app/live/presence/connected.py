@@ -37,7 +37,7 @@ class Presence:
         self.now_ms = 0  # Redis's clock at the last beat
         self._holds: dict[UserId, _Hold] = {}
         self._unreported: dict[UserId, None] = {}
-        # These are in the order of their times, so a beat looks only at what is due.
+        # These are ordered by time, so a beat looks only at the users who are due.
         self._reported_at: OrderedDict[UserId, float] = OrderedDict()
         self._lingering: OrderedDict[UserId, float] = OrderedDict()
         self._released: OrderedDict[UserId, float] = OrderedDict()
@@ -68,7 +68,7 @@ class Presence:
                 self._remove(user_id)
 
     def drain(self) -> None:
-        """Lets go of everyone, with time to reconnect elsewhere."""
+        """Releases every user, with a grace long enough to reconnect to another process."""
         self._is_draining = True
         for user_id, hold in self._holds.items():
             if self._is_here(hold):
@@ -81,7 +81,7 @@ class Presence:
         now = time.monotonic()
         self._unreported.update(_take_older(self._reported_at, now - _REFRESH_SECONDS))
         self._unreported.update(_take_older(self._lingering, now - _LINGER_SECONDS))
-        # They are kept through their grace, to be reported again should Redis be emptied.
+        # Released users are kept through their grace, to be reported again if Redis is emptied.
         for user_id in _take_older(self._released, self._last_beat - _GRACE_MS / 1000):
             if user_id not in self._unreported:
                 self._remove(user_id)

@@ -77,7 +77,7 @@ def changes_since(places: Mapping[str, int]) -> tuple[int, dict[str, list[Presen
 
 
 def wait_until_settled() -> None:
-    """Just after Redis was emptied, it would call everyone offline."""
+    """Waits while Redis is being refilled, when it would report everyone as offline."""
     deadline = time.monotonic() + SETTLE_SECONDS + 1
     while time.monotonic() < deadline:
         with broker.commands() as client, client.pipeline() as pipeline:
@@ -116,7 +116,7 @@ def look_up(tenant_id: str, user_ids: list[UserId]) -> list[tuple[bool, datetime
 
 
 def take_offline(tenant_id: str, user_id: UserId, external_id: ExternalId) -> None:
-    """Without the grace. The next sweep tells the others."""
+    """Takes the user offline with no grace. The next sweep announces it."""
     with broker.commands() as client, client.pipeline() as pipeline:
         pipeline.delete(f"presence:{user_id}", f"presence:holds:{user_id}")
         pipeline.zadd("presence:due", {tenant_id + user_id + external_id: 0}, xx=True)
@@ -127,7 +127,7 @@ def erase(tenant_id: str, user_id: UserId, external_id: ExternalId) -> None:
     stream = f"presence:changes:{tenant_id}"
 
     def withdraw_changes(pipeline: Any) -> None:
-        """An entry can only be deleted whole, so the others in it are announced again."""
+        """A stream entry can only be deleted whole, so its other users are announced again."""
         entries = {
             entry_id: msgspec.json.decode(fields[b"users"], type=list[PresenceChange])
             for entry_id, fields in pipeline.xrange(stream)
@@ -154,7 +154,7 @@ def erase(tenant_id: str, user_id: UserId, external_id: ExternalId) -> None:
 
     with broker.commands() as client:
         with client.pipeline() as pipeline:
-            # A process that has not heard yet would report them again.
+            # Otherwise a process that has not heard of the erasure would report the user again.
             pipeline.set(f"presence:erased:{user_id}", 1, ex=_ERASED_SECONDS)
             pipeline.delete(f"presence:{user_id}", f"presence:holds:{user_id}")
             pipeline.zrem("presence:due", tenant_id + user_id + external_id)

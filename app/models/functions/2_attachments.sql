@@ -1,5 +1,5 @@
--- Whether all of these are the sender's unsent uploads to the conversation. It locks them, since
--- the sweeper takes no tenant's lock. Only their ids are in the WHERE, so that it uses that index.
+-- Whether all of these are the sender's unsent uploads to the conversation. It locks their rows,
+-- since the sweeper takes no tenant's lock. The WHERE has only ids, to force the primary key.
 CREATE OR REPLACE FUNCTION relay_can_attach(tenant uuid, conversation uuid, sender uuid, ids uuid[])
 RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN

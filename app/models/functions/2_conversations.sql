@@ -19,7 +19,8 @@ END $$;
 --
 -- Postgres inlines this. Given `conversation_id = …`, it may walk the primary key and filter,
 -- which reads the whole tenant to find a quiet conversation. Only the history index can serve
--- these row comparisons. The `<>` lets it: unlike IS NOT NULL, no version optimises it away.
+-- these row comparisons. That index is partial, and the `<>` proves its predicate: Postgres may
+-- optimise a plain IS NOT NULL away.
 --
 -- A row comparison says where a scan starts, but ends it only at the end of the conversation. So
 -- give only the bound that the order starts from, and a LIMIT.
@@ -40,7 +41,7 @@ RETURNS SETOF messages LANGUAGE sql STABLE AS $$
       AND (reply_to, id) < (root, coalesce(high, 'ffffffff-ffff-ffff-ffff-ffffffffffff'))
 $$;
 
--- The events for a conversation's members after an id, written that way for the same reason.
+-- The events for a conversation's members after an id, with row comparisons as above.
 CREATE OR REPLACE FUNCTION relay_events_after(tenant uuid, conversation uuid, low uuid, joined uuid)
 RETURNS SETOF events LANGUAGE sql STABLE AS $$
     SELECT * FROM events
@@ -49,8 +50,8 @@ RETURNS SETOF events LANGUAGE sql STABLE AS $$
       AND (conversation_id, id) < (conversation, 'ffffffff-ffff-ffff-ffff-ffffffffffff')
 $$;
 
--- Up to 1,000 of a member's unread messages. Tombstones and their own are left out, and a bot that
--- never reads may have millions of those, so only the newest 10,000 messages are looked at.
+-- Up to 1,000 of a member's unread messages. Tombstones and the member's own don't count. A bot
+-- that never reads may have millions of those, so only the newest 10,000 messages are looked at.
 CREATE OR REPLACE FUNCTION relay_unread(member conversation_members)
 RETURNS TABLE (unread_count bigint) LANGUAGE sql STABLE AS $$
     SELECT count(*) FROM (
@@ -65,8 +66,8 @@ RETURNS TABLE (unread_count bigint) LANGUAGE sql STABLE AS $$
     ) unread
 $$;
 
--- Whether two users share a conversation. It goes through both of their lists in order, and each
--- skips ahead to where the other has got to, so it takes only as long as the shorter list.
+-- Whether two users share a conversation. It walks both users' memberships in order, each list
+-- skipping ahead to the other's position, so it takes only as long as the shorter list.
 CREATE OR REPLACE FUNCTION relay_are_acquainted(tenant uuid, one uuid, other uuid) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 DECLARE

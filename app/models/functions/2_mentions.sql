@@ -1,7 +1,7 @@
 -- The members whom a text mentions, in its order; or null.
 --
--- `candidates` has a list for each `@`, of the ids that it could mean. The longest that is a
--- member's is the one. `OFFSET 0` keeps each a probe, where a join might read the whole group.
+-- `candidates` has a list for each `@`, of the ids that it could mean. The longest id that
+-- names a member wins. `OFFSET 0` keeps each look-up a probe: a join might read the whole group.
 CREATE OR REPLACE FUNCTION relay_mentioned(tenant uuid, conversation uuid, candidates json)
 RETURNS uuid[] LANGUAGE plpgsql STABLE STRICT AS $$
 BEGIN

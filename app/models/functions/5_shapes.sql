@@ -21,7 +21,7 @@ CREATE OR REPLACE FUNCTION relay_reaction_counts(m messages) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF m.deleted_at IS NOT NULL THEN
-        RETURN NULL;  -- its rows may be waiting for their purge
+        RETURN NULL;  -- a tombstone's reactions may still be waiting for their purge
     END IF;
     RETURN (SELECT jsonb_object_agg(emoji, count) FROM (
         SELECT emoji, count(*) FROM reactions r
@@ -81,7 +81,7 @@ BEGIN
         'attachments', coalesce(relay_attachments_json(m.tenant_id, m.attachment_ids), '[]'));
 END $$;
 
--- What an event about a reply adds to it. Null for any other message.
+-- The reply count of a reply's root, which events about the reply carry. Null for other messages.
 CREATE OR REPLACE FUNCTION relay_root_reply_count(m messages) RETURNS int
 LANGUAGE plpgsql STABLE STRICT AS $$
 BEGIN

@@ -17,8 +17,8 @@ _NOTE_MIGRATED = text("""
     INSERT INTO relay_releases (suffix) VALUES (:suffix)
     ON CONFLICT (suffix) DO UPDATE SET migrated_at = EXCLUDED.migrated_at
 """)
-# The last to serve and the last to migrate stay however old they are. Either may be deployed and
-# scaled to zero, and will wake again if this deploy fails.
+# The last release to serve and the last to migrate stay, however old they are. Either may be
+# deployed and scaled to zero, and will wake again if this deploy fails.
 _FORGET_UNNEEDED = text("""
     WITH others AS (SELECT * FROM relay_releases WHERE suffix <> :suffix)
     DELETE FROM relay_releases
@@ -45,7 +45,7 @@ def install(connection: Connection) -> None:
 
 
 def drop_unneeded(connection: Connection) -> list[str]:
-    """Returns the suffixes that went. Functions that have none are never dropped here."""
+    """Returns the suffixes that were dropped. Functions without a suffix are never dropped here."""
     unneeded = list(connection.scalars(_FORGET_UNNEEDED, {"suffix": SUFFIX, "kept_for": _KEPT_FOR}))
     for suffix in unneeded:
         for signature in connection.scalars(_SIGNATURES, {"suffix": suffix}).all():

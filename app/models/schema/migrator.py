@@ -27,7 +27,8 @@ _LIMITS = """
 # Between tries, so that the queue clears.
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.25, 2.0
 
-# Waiting inside Postgres would hold a snapshot, and the other's index build would wait for that.
+# Waiting inside Postgres would hold a snapshot, and the running migration's index build would wait
+# for that snapshot.
 _TRY_TURN = text("SELECT pg_try_advisory_xact_lock(hashtext('relay migration'))")
 _OLDEST_TRANSACTION = text("""
     SELECT pid FROM pg_stat_activity a

@@ -1,4 +1,4 @@
-"""JSON Schema for the shapes in `core`, gathered as an OpenAPI document's components."""
+"""JSON Schema for the API's shapes, gathered as an OpenAPI document's components."""
 
 from collections.abc import Iterator
 from typing import Any, TypeAlias

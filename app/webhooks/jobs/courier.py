@@ -16,13 +16,13 @@ from ..claims import DeliveryLease, Failure
 from ..shapes import Delivery, signed_headers, signing_key
 
 _ANSWER_SECONDS = 15
-# Also the most that a crash makes an endpoint receive twice.
+# Renewing saves the cursor, so a crash repeats at most this many seconds of deliveries.
 _RENEW_SECONDS = 1.0
 # While a conversation goes on, the lease and the connection are worth keeping.
 _LINGER_SECONDS = 2.0
 # Lets a busy tenant's events gather, so that they are read in pages and not one by one.
 _GATHER_SECONDS = 0.02
-# A page is read again after an edit or a delete. This covers one that Redis did not announce.
+# A page is read again after an edit or a deletion. This bound covers any that Redis lost.
 _PAGE_GOOD_FOR_SECONDS = 1.0
 
 
@@ -36,7 +36,7 @@ class Courier:
         self._is_page_stale = False
 
     def notify(self, *, retracts: bool) -> None:
-        """The log has grown, perhaps by an event that takes back text on the page in hand."""
+        """The log has grown, perhaps by an event that retracts text on the current page."""
         self._is_page_stale |= retracts
         self._has_news.set()
 
@@ -45,7 +45,7 @@ class Courier:
         self._look_up.set()
 
     def stop(self) -> None:
-        """After the request in flight."""
+        """Stops once the request in flight has ended."""
         self._is_stopping = True
         self._has_news.set()
 

@@ -24,9 +24,9 @@ log = logging.getLogger("relay.webhooks")
 
 # Finds what no announcement told of: a lease that ran out, or events while Redis was down.
 _SURVEY_SECONDS = 3.0
-# However often it is woken.
+# The least time between surveys, however often the dispatcher is woken.
 _BETWEEN_SURVEYS_SECONDS = 0.1
-# When there is no room for another, one that has delivered for this long makes way.
+# When there is no room for another courier, one that has run for this long makes way.
 _TURN_SECONDS = 5
 # A longer wait for a retry is left to the survey.
 _LONGEST_TIMER_SECONDS = 60
@@ -36,9 +36,10 @@ class Dispatcher:
     def __init__(self) -> None:
         self._couriers: dict[str, Courier] = {}
         self._by_tenant: dict[str, set[Courier]] = defaultdict(set)
-        # When each started, oldest first, unless it has been asked to make way.
+        # Each courier's tenant and start time, oldest first. A courier that is told to stop is
+        # removed.
         self._started_at: dict[Courier, tuple[str, float]] = {}
-        # Those with an endpoint that nobody is serving and that is not waiting for a retry.
+        # The tenants with an endpoint that nobody is serving and that is not waiting for a retry.
         self._idle_tenants: set[str] = set()
         self._surveyed_news: set[str] | None = None
         self._wake = Event()
@@ -69,7 +70,7 @@ class Dispatcher:
         self._wake.set()
 
     def _survey(self) -> None:
-        # Events that arrive during the query may be for a tenant that it is about to find.
+        # Events that arrive during the survey may be for a tenant that the survey is about to find.
         news: set[str] = set()
         self._surveyed_news = news
         try:
@@ -104,7 +105,7 @@ class Dispatcher:
                 return
 
     def _make_room(self, place: int) -> bool:
-        """For a tenant's nth courier. The one that it stops ends after its request in flight."""
+        """Stops a courier, after its request in flight, so that a tenant can have its `place`th."""
         counts = Counter(tenant_id for tenant_id, _ in self._started_at.values())
         most = max(counts.values(), default=0)
         for courier, (tenant_id, started_at) in self._started_at.items():

@@ -19,13 +19,13 @@ class Box(NamedTuple):
         return _NAME.fullmatch(self.kind) is not None
 
     def free(self) -> None:
-        """Makes it padding, which every reader skips."""
+        """Turns the box into padding, which every reader skips."""
         self.whole.write(4, b"free")
         self.content.blank()
 
 
 def children(span: Span) -> Iterator[Box]:
-    """Up to the first that cannot be a box. One that is too long ends where `span` does."""
+    """The boxes in `span`, up to the first invalid one. An overlong box ends with `span`."""
     at = 0
     while at + 8 <= span.size:
         size, kind = span.unpack(">I4s", at)

@@ -13,7 +13,7 @@ _FREED = (
     *(b"\xa9xyz", b"loci", b"gps ", b"gps0", b"gpsa"),
     *(b"sefd", b"jumb", b"brob", b"CMT4"),  # Samsung's, C2PA, packed metadata, Canon's GPS
 )
-# The rest of `udta` is each maker's own: tags and titles, chapters, and how to play it stay.
+# Tags, titles, chapters and playback hints stay. The rest of `udta` is each maker's own data.
 _KEPT_USER_DATA = re.compile(rb"\xa9(?!gp|xyz)...|meta|XMP_|name|titl|auth|cprt|chpl|kind|hnti")
 _XMP_UUID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 _FREED_UUIDS = (
@@ -55,7 +55,8 @@ def _clean_box(file: Span, box: Box, depth: int) -> None:
 
 def _clean_container(file: Span, kind: bytes, content: Span, depth: int) -> None:
     if kind == b"meta":
-        if content.read(0, 4) == bytes(4):  # a version, which QuickTime's has not
+        # A version field, which QuickTime's form of this box lacks.
+        if content.read(0, 4) == bytes(4):
             content = content.part(4)
         heif.clean_items(file, content)
         _clean_keyed_values(content)

@@ -56,7 +56,7 @@ class _Tiff:
         self.first = self._number(self.header.part(self._offset.size))
 
     def directory(self, at: int) -> _Directory:
-        """As much of it as the file holds."""
+        """Reads as much of the directory as the file holds."""
         span = self.span.part(at)
         if at < self.header.size or span.size < self._count.size:
             raise Damaged
@@ -67,7 +67,7 @@ class _Tiff:
         end = self._count.size + table.size
         following = self._number(span.part(end, self._offset.size))
         if count > len(entries):
-            following = self.span.size  # which is no directory
+            following = self.span.size  # no directory can start at the end of the file
         return _Directory(span.part(0, end + self._offset.size), entries, following)
 
     def numbers(self, entry: _Entry) -> Iterator[int]:
@@ -82,7 +82,7 @@ class _Tiff:
         directory.span.write(0, self._count.pack(len(kept)) + table + self._offset.pack(following))
 
     def blank(self, entry: _Entry) -> None:
-        """Its value and, for GPS, all that this points to."""
+        """Overwrites the entry's value and, for GPS, everything that the value points to."""
         if entry.value is None:
             raise Damaged
         if entry.tag != IFD.GPSInfo:
@@ -110,7 +110,7 @@ class _Tiff:
 
 
 def clean_tiff(span: Span) -> int:
-    """Its pixels lie among its tags, so it keeps whatever is not known to hold a location."""
+    """Keeps all that is not known to hold a location, since a TIFF's pixels lie among its tags."""
     tiff = _Tiff(span)
     waiting, seen = [tiff.first], {0}
     while waiting:
@@ -134,7 +134,7 @@ def clean_tiff(span: Span) -> int:
 
 
 def clean_block(span: Span) -> int:
-    """Keeps only harmless tags, so damage can hide nothing. Says where the header now is."""
+    """Keeps only harmless tags, so damage can hide nothing. Returns the TIFF header's offset."""
     with suppress(Damaged):
         tiff = _block(span)
         _keep_harmless(tiff)
@@ -154,7 +154,7 @@ def is_sideways(block: Span) -> bool:
 
 
 def _block(span: Span) -> _Tiff:
-    """Writers disagree on what comes before its header."""
+    """Searches for the TIFF header, since writers disagree on what comes before it."""
     start = span.part(0, 64).find(_HEADER)
     if not _HEADER.match(span.read(start, 4)):
         raise Damaged

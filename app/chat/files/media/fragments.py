@@ -8,7 +8,7 @@ from .spans import PIECE_BYTES, Span, Unreadable
 
 # Which optional fields a `tfhd` has.
 _HAS_BASE, _BEFORE_DEFAULT_SIZE, _HAS_DEFAULT_SIZE, _BASE_IS_FRAGMENT = 0x1, 0xA, 0x10, 0x20000
-# Which a `trun` has, and then which each of its samples has.
+# Which optional fields a `trun` has, and then which ones each of its samples has.
 _HAS_OFFSET, _HAS_FIRST_FLAGS = 0x1, 0x4
 _HAS_DURATION, _HAS_SIZE, _SAMPLE_FIELDS = 0x100, 0x200, 0xF00
 _SAMPLES_A_STEP = 16
@@ -29,7 +29,7 @@ def runs(file: Span) -> Iterator[tuple[int, int, int]]:
 def _runs_in(
     fragment: Span, start: int, default_sizes: dict[int, int]
 ) -> Iterator[tuple[int, int, int]]:
-    at = start  # what gives no place of its own follows the data before it
+    at = start  # a run with no offset of its own follows the data before it
     for part in (box.content for box in children(fragment) if box.kind == b"traf"):
         header = inside(part, b"tfhd")
         flags, track = header.unpack(">II", 0)

@@ -20,12 +20,12 @@ def clean_items(file: Span, meta: Span) -> None:
 
 
 def clean_exif(item: Span) -> None:
-    """It starts with the offset of its header."""
+    """An Exif item starts with the offset of its TIFF header."""
     item.write(0, exif.clean_block(item.part(4)).to_bytes(4))
 
 
 def main_properties(meta: Span) -> dict[bytes, Span]:
-    """Those of the picture that is shown, by kind."""
+    """The properties of the picture that is shown, by kind."""
     main, links = inside(meta, b"pitm"), inside(meta, b"iprp", b"ipma")
     main_id = main.number(4, 4 if main.number(0, 1) else 2)
     id_bytes, index_bytes = 4 if links.number(0, 1) else 2, 1 + links.number(3, 1) % 2
@@ -33,7 +33,7 @@ def main_properties(meta: Span) -> dict[bytes, Span]:
     while links.number(at, id_bytes) != main_id:
         at += id_bytes + 1 + index_bytes * links.number(at + id_bytes, 1)
     indexes = {
-        # The top bit only says whether a reader must understand it.
+        # The top bit only says whether a reader must understand the property.
         links.number(at + id_bytes + 1 + index_bytes * link, index_bytes)
         % 2 ** (8 * index_bytes - 1)
         for link in range(links.number(at + id_bytes, 1))

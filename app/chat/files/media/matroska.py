@@ -21,7 +21,7 @@ class _Element(NamedTuple):
 
 
 def clean(file: Span) -> int:
-    """It searches for the tags, since a recording gives no sizes by which to skip its frames."""
+    """Searches for the tags, since a live recording gives no sizes by which to skip its frames."""
     at = 0
     while (at := file.find(_TAGS, at + 1)) < file.size:
         if tags := next(_elements(file.part(at)), None):
@@ -30,7 +30,7 @@ def clean(file: Span) -> int:
 
 
 def _clean_tags(content: Span, depth: int) -> bool:
-    """Says whether it changed anything."""
+    """Returns whether any tag was changed."""
     is_changed, checksum = False, None
     for element in _elements(content):
         if element.kind == _CHECKSUM:
@@ -50,14 +50,14 @@ def _locates(tag: Span) -> bool:
 
 
 def _make_void(span: Span) -> None:
-    """Makes it padding, which every reader skips."""
+    """Turns the element into padding, which every reader skips."""
     size_bytes = min(span.size - 1, 8)
     span.blank()
     span.write(0, _VOID + (1 << 7 * size_bytes | span.size - 1 - size_bytes).to_bytes(size_bytes))
 
 
 def _elements(span: Span) -> Iterator[_Element]:
-    """Up to the first that cannot be one. A number's leading zero bits tell its length."""
+    """The elements up to the first invalid one. A number's leading zero bits give its length."""
     at = 0
     while at < span.size:
         header = span.read(at, _LONGEST_HEADER).ljust(_LONGEST_HEADER, b"\0")

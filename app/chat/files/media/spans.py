@@ -51,7 +51,7 @@ class Budget:
 
 @dataclass(slots=True)
 class Span:
-    """Offsets count from its start. Nothing outside it is read or written, whatever they claim."""
+    """A part of a file. Offsets count from its start, and no read or write can leave it."""
 
     file: IO[bytes]
     start: int
@@ -65,7 +65,7 @@ class Span:
         return Span(self.file, self.start + offset, size, self.budget)
 
     def after(self, part: "Span") -> int:
-        """The offset at which a part of it ends."""
+        """The offset in this span at which `part` ends."""
         return part.start + part.size - self.start
 
     def read(self, offset: int, size: int) -> bytes:
@@ -87,7 +87,7 @@ class Span:
         return (self.read(at, PIECE_BYTES) for at in range(0, self.size, PIECE_BYTES))
 
     def find(self, pattern: re.Pattern[bytes], offset: int = 0) -> int:
-        """Where it next starts, or else the span's size."""
+        """The offset of the next match, or the span's size if there is none."""
         size = 256  # what is sought is often close by
         while offset < self.size:
             if match := pattern.search(self.read(offset, size + _LONGEST_SIGNATURE)):

@@ -1,4 +1,4 @@
-"""XMP packets. Any namespace can hold a location, so only those that show or credit it stay."""
+"""XMP packets. Any namespace can hold a location, so only those for display and credit stay."""
 
 import re
 from xml.dom import XML_NAMESPACE, XMLNS_NAMESPACE, minidom
@@ -38,7 +38,7 @@ def clean(span: Span) -> None:
     packet = span.read(0, span.size).strip(b"\0 \t\r\n") if span.size <= PIECE_BYTES else b""
     nodes = packet.count(b"<") + packet.count(b"=")
     span.budget.spend(4 * min(nodes, _MOST_NODES) + len(packet) // TEXT_BYTES_A_STEP + 20)
-    # A DOCTYPE's entities could expand without limit, and a zero byte means that UTF-16 hides it.
+    # A DOCTYPE's entities could expand without limit, and UTF-16 (a zero byte) could hide one.
     is_plain = nodes <= _MOST_NODES and b"<!DOCTYPE" not in packet and b"\0" not in packet
     cleaned = _cleaned(packet) if is_plain else _EMPTY
     if cleaned != packet:
@@ -59,7 +59,7 @@ def _cleaned(packet: bytes) -> bytes:
 
 
 def _prune(parent: minidom.Document | minidom.Element, depth: int) -> bool:
-    """Says whether it removed anything."""
+    """Returns whether anything was removed."""
     removed = False
     for node in list(parent.childNodes):
         if isinstance(node, minidom.Element) and depth and _is_kept(node):

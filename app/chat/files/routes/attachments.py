@@ -53,7 +53,7 @@ def get_attachment(actor: TenantActor, attachment_id: str) -> Response:
 
 @contextmanager
 def _hiding_storage_errors() -> Iterator[None]:
-    """The cause names the bucket or the folder, which is for the log and not for users."""
+    """A storage error names the bucket or the folder, which users must not see."""
     try:
         yield
     except StorageFailed:

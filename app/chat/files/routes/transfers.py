@@ -29,7 +29,7 @@ class Places:
                 f"You have {for_a_caller} {self._noun} under way. Wait for one to end.",
                 retry_after=1,
             )
-        # The last fifth is for tenants that have few, so that one tenant cannot shut out the rest.
+        # The last fifth is kept for tenants with few transfers, so no tenant can shut out the rest.
         is_many = self._by_tenant[tenant_id] >= max(in_all // 10, 1)
         if self._taken.total() >= (in_all * 4 // 5 if is_many else in_all):
             raise Unavailable(f"Too many {self._noun} are under way. Try again shortly.")
