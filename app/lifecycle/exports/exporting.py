@@ -57,6 +57,7 @@ LEFT_OUT = {
     "restore_backlog": "finished before an export starts",
     "archive_faults": "an imported tenant has no archive",
     "leases": "work in hand",
+    "reaction_purges": "work in hand",
     "search_backlog": "made from the messages",
     "search_entries": "made from the messages",
     "storage_usage": "made from the attachments",
