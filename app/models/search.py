@@ -26,7 +26,12 @@ class SearchEntryRow(Model):
     __tablename__ = "search_entries"
     __table_args__ = (
         Index("search_by_conversation", "tenant_id", "conversation_id"),
-        Index("search_by_word", "words", postgresql_using="gin"),
+        Index(
+            "search_by_word",
+            "words",
+            postgresql_using="gin",
+            postgresql_with={"gin_pending_list_limit": 1024},
+        ),
     )
 
     tenant_id: Mapped[PrimaryId]
