@@ -217,7 +217,10 @@ def test_a_late_scrub_spares_the_new_user_with_the_same_id(storage, relay):
 def test_a_scrub_that_is_killed_part_way_is_finished_by_the_next(storage, relay):
     acme, secret = storage.acme, secrets.token_hex(8)
     ada = acme.user("ada")
-    for turn, step in enumerate([1, 3, 7, "after put", "before delete", "after delete"], start=1):
+    steps = [1, 3, 7, "after put", "before delete", "after delete"]
+    unfinished = "SELECT FROM erasures WHERE tenant_id = %s"
+    # The server's own scrub may get there first, and then the step is tried again.
+    for turn in range(1, 2 * len(steps) + 1):
         user = acme.user(f"u{turn}")
         ok(acme.put(f"/conversations/general/members/{user.id}"))
         user.say("general", secret)
@@ -225,13 +228,18 @@ def test_a_scrub_that_is_killed_part_way_is_finished_by_the_next(storage, relay)
         relay("archive", acme.slug, "--older-than", 0).result()
         user.say("general", secret)
         erase = ("user", "delete", user.id, "--tenant", acme.slug, "--yes")
-        doomed = relay(*erase, freeze_at=step)
-        doomed.freezes()  # unless the server's own scrub got there first
+        doomed = relay(*erase, freeze_at=steps[0])
+        is_interrupted = doomed.freezes() and storage.deployment.sql(unfinished, acme.id)
+        if is_interrupted and "Waiting for" not in doomed.stderr:
+            steps.pop(0)
         doomed.kill()
         storage.deployment.sql("DELETE FROM leases WHERE tenant_id = %s", acme.id)
         relay(*erase).result()
         assert [line["body"] for line in archived(storage) if "body" in line] == ["Kept"] * (turn)
+        if not steps:
+            break
 
+    assert not steps, "No scrub was interrupted at the first of these."
     wait_until_scrubbed(storage)
     assert secret not in everything_kept(storage)
 
