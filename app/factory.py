@@ -1,8 +1,5 @@
 """The only wiring. A process has one app, since it has one hub and one pool."""
 
-from collections.abc import Callable
-from typing import Any
-
 from flask import Flask
 from werkzeug.middleware.proxy_fix import ProxyFix
 
@@ -37,14 +34,9 @@ from .webhooks.jobs import unread_notices
 from .webhooks.jobs.dispatcher import dispatcher
 
 
-class _App(Flask):
-    def ensure_sync(self, func: Callable[..., Any]) -> Callable[..., Any]:
-        return func  # Flask would ask of every view and hook, on every request, if it is async
-
-
 def create_app() -> Flask:
     """Connects to nothing until it is used, so it boots while Postgres or Redis is down."""
-    app = _App(__name__, template_folder=folder("templates"), static_folder=None)
+    app = Flask(__name__, template_folder=folder("templates"), static_folder=None)
     app.url_map.merge_slashes = False  # an empty id is a mistake, not a reason to redirect
     _bind_databases(app)
     broker.bind(settings())
