@@ -27,7 +27,7 @@ find("#copy").addEventListener("click", () => {
   find("#copied").textContent = isCopied ? "Copied." : "It is selected: copy it by hand.";
 });
 
-// Alone, so that the round trip is timed with nothing in its way.
+// This probe runs alone, so that no other request slows the round trip that it times.
 const requests = await show("requests", plainRequests());
 const [methods, stream, poll, idle] = await Promise.all([
   show("methods", otherMethods()),

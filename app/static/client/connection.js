@@ -7,7 +7,7 @@ import { Backoff, Deadline, sleep } from "./waiting.js";
 /** @import { Batch, FeedEvent, News, Transport } from "./types.js" */
 
 const CONTROL_TYPES = ["ready", "ping", "close"];
-// Anything that ends sooner is followed by a pause, so that no fault can cause a tight loop.
+// A connection that ends sooner is followed by a pause, so that no fault can cause a tight loop.
 const HEALTHY_MS = 1000;
 // A proxy that cuts every stream before its first heartbeat is better met with short polls.
 const MOST_EARLY_CUTS = 3;
@@ -28,7 +28,7 @@ export class Connection {
   #trialGap = FIRST_TRIAL_MS;
   /** @type {Pick<Batch, "followsGap" | "reset">} What the next batch has to say. */
   #next = {};
-  /** @type {Transport} What last worked. */
+  /** @type {Transport} The transport that last worked. */
   #preferred;
 
   /**

@@ -40,7 +40,7 @@ export class RelayError extends Error {
     return this.code === "cursor_expired" || this.code === "invalid_cursor";
   }
 
-  /** @returns {import("./types.js").ConnectionState} What this makes of a connection. */
+  /** @returns {import("./types.js").ConnectionState} The state that this error leads to. */
   toState() {
     const status = this.isTransient ? "offline" : "unauthorized";
     return { status, transport: null, error: this.toJSON() };

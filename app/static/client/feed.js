@@ -13,7 +13,7 @@ export class Feed {
   #signal;
   #emit;
   #reader;
-  /** @type {ConnectionState} The connection's, wherever it is. */
+  /** @type {ConnectionState} The state of the shared connection, in whichever tab. */
   #state = { status: "connecting", transport: null };
   /** @type {string | undefined} How far the connection has read. */
   #head;
@@ -75,7 +75,7 @@ export class Feed {
         /** @param {News} news */
         const share = (news) => {
           if (term.aborted) return;
-          // A token that is refused here says nothing of another tab's, which leads next.
+          // A token that is refused here says nothing about the token of the tab that leads next.
           if (news.state?.status !== "unauthorized") tabs.tell(news);
           this.#hear(news);
         };

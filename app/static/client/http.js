@@ -142,7 +142,7 @@ export function hasType(response, type) {
 /** @param {Response} response */
 async function readJson(response) {
   if (response.status === 204) {
-    await response.text(); // or closing it would count as a failed request
+    await response.text(); // or closing the response would count as a failed request
     return undefined;
   }
   if (!hasType(response, "application/json")) throw intercepted(response.status);
@@ -152,7 +152,7 @@ async function readJson(response) {
 /** @returns {Read<Blob>} */
 function fileReader(timeout = REQUEST_MS) {
   return async (response, deadline) => {
-    // Relay serves no file as a page, so that is a proxy's.
+    // Relay serves no file as a page, so HTML must come from a proxy.
     if (hasType(response, "text/html")) throw intercepted(response.status);
     return receiveFile(response, () => deadline.allow(timeout));
   };

@@ -17,7 +17,7 @@ const MOST_REFUSALS = 3;
 
 /**
  * Sends a user's messages one at a time, oldest first, each until Relay stores or refuses it.
- * Their tabs share it. If two send the same entry, its key makes that one message.
+ * The user's tabs share the outbox. If two send the same entry, its client id makes it one message.
  */
 export class Outbox {
   #http;
@@ -157,7 +157,7 @@ export class Outbox {
   }
 
   /**
-   * Whether it is this message that is refused, as by a proxy that filters content.
+   * Whether this message in particular is refused, as by a proxy that filters content.
    * @param {RelayError} error
    */
   async #isSingledOut({ code, status }) {
@@ -233,7 +233,7 @@ export function storedEntries(isWanted) {
 }
 
 /**
- * Tells the open tabs too, or they would store it again.
+ * Tells the open tabs too, or they would store the entries again.
  * @param {ScopeTest} isWanted
  */
 export function discardStored(isWanted) {

@@ -33,7 +33,7 @@ export class Reader {
     this.#emit = emit;
   }
 
-  /** Whether it has given everything that it was offered. */
+  /** Whether every accepted batch has been emitted. */
   get isCaughtUp() {
     return this.cursor !== undefined && !this.#isFetching;
   }
@@ -74,7 +74,7 @@ export class Reader {
       const after = this.cursor;
       try {
         const page = await poll(this.#http, after, 0, this.#signal);
-        if (after !== this.cursor) continue; // the app has moved it meanwhile
+        if (after !== this.cursor) continue; // the app has moved the cursor meanwhile
         this.#isUnchecked = false;
         // Passing events come with the batches, except on the feed that has no other kind.
         const events = page.events.filter((event) => event.id || !isOrdered(target));
@@ -122,7 +122,7 @@ export class Reader {
   }
 
   /**
-   * Whether more polls would bring it closer. Without an order, one poll gives all that there is.
+   * Whether more polls would get closer to `target`. An operator's feed needs only one.
    * @param {string} target
    */
   #isShortOf(target) {
@@ -137,7 +137,7 @@ export class Reader {
 }
 
 /**
- * A poll's cursor goes on, after a dot, to its place among presence changes.
+ * A poll's cursor has a second part, after a dot: its place among presence changes.
  * @param {string} cursor
  */
 function place(cursor) {

@@ -32,7 +32,7 @@ export function readStream(http, after, signal, onFrames) {
 }
 
 /**
- * Past this, a heartbeat is not late but lost.
+ * How long to wait for a heartbeat before the stream counts as dead.
  * @param {Response} stream
  */
 export function longestSilenceMs(stream) {

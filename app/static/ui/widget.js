@@ -39,7 +39,7 @@ export class RelayChat extends HTMLElement {
         if (key?.length === 1 && !ctrlKey && !metaKey) event.stopPropagation();
       });
     }
-    // Set before this script had loaded, it hides the accessor below.
+    // A `getToken` that was set before this script loaded would hide the accessor below.
     if (Object.hasOwn(this, "getToken")) {
       this.#getToken = this.getToken;
       Reflect.deleteProperty(this, "getToken");

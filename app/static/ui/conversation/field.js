@@ -5,7 +5,7 @@ import { MentionList } from "./mention-list.js";
 
 const MAX_CHARACTERS = 4000;
 const WARN_FROM_CHARACTERS = 3800;
-// Safari ends a composition before the Enter that confirms it, and marks that key only so.
+// Safari ends a composition before the Enter that confirms it, and only this code marks that key.
 const COMPOSITION_KEY_CODE = 229;
 
 export class Field {
@@ -61,7 +61,7 @@ export class Field {
   }
 
   #fit() {
-    // Held meanwhile, or the timeline would grow for an instant and lose its place.
+    // The height is held meanwhile, or the timeline would grow for an instant and lose its place.
     this.element.style.minHeight = `${this.element.offsetHeight}px`;
     this.input.style.height = "";
     if (this.input.value && this.input.scrollHeight)

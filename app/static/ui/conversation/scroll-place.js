@@ -6,7 +6,7 @@ const AT_END_PX = 4;
 export class ScrollPlace {
   /** Whether the view stays at the end as the content grows. */
   isPinned = true;
-  /** The end of an older page is no place to stay: it would race through all that follow. */
+  /** False on an older page, where staying at the end would load every later page in turn. */
   showsNewest = true;
   #scroller;
   #rows;
@@ -37,7 +37,7 @@ export class ScrollPlace {
   keep(change) {
     this.#notice();
     const anchor = this.isPinned ? undefined : this.#firstOnScreen();
-    // Its bottom, since a message loses its heading when an older one joins its group.
+    // The anchor's bottom edge, since a message loses its heading when an older one joins its group.
     const bottom = anchor?.getBoundingClientRect().bottom ?? 0;
     change();
     if (this.isPinned) this.#moveBy(this.toEnd + 1);
@@ -59,7 +59,7 @@ export class ScrollPlace {
     this.isPinned = this.toEnd <= AT_END_PX;
   }
 
-  /** Only scrolling up unpins. Content that grows also leaves the end, and must not. */
+  /** Only scrolling up unpins. Growing content also moves the end away, but must not unpin. */
   #notice() {
     if (!this.showsNewest) this.isPinned = false;
     else if (this.toEnd <= AT_END_PX) this.isPinned = true;

@@ -17,7 +17,7 @@ export class Timeline {
   #start = h("p", { class: "start" });
   #rows = h("div", { class: "rows" });
   #unreadLine = h("div", { class: "divider unread" }, "New messages");
-  // Not live, or a screen reader would read out each page of scroll-back.
+  // Not an ARIA live region, or a screen reader would read out each page of scroll-back.
   #scroller = h(
     "div",
     { class: "scroller", role: "log", "aria-live": "off", "aria-label": "Messages", tabindex: 0 },
@@ -132,7 +132,7 @@ export class Timeline {
     next.scrollIntoView({ block: "nearest" });
   }
 
-  /** Left at the end, a reader who comes back would have read it all without seeing it. */
+  /** If the view stayed at the end, a returning reader would mark unseen messages as read. */
   #showWhatWasMissed() {
     const hasMissed = this.#listing.hasUnread && this.#unreadLine.isConnected;
     if (hasMissed && this.#listing.isFollowed()) this.#place.reveal(this.#unreadLine);

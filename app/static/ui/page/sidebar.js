@@ -140,7 +140,7 @@ export class Sidebar {
     });
     this.#rows.endPass();
     arrange(this.#list, rows);
-    if (focused instanceof HTMLElement) focused.focus({ preventScroll: true }); // lost by a move
+    if (focused instanceof HTMLElement) focused.focus({ preventScroll: true }); // a move blurs it
     const advice = this.#session.me.canStartConversations
       ? "Start one with the button above."
       : "They appear here when you are added.";

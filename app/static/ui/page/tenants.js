@@ -1,7 +1,7 @@
 import { Relay } from "../../client/relay.js";
 import { Session } from "../state/session.js";
 
-/** An operator's feed carries no messages, so the open conversation needs one of its tenant's. */
+/** An operator's feed carries no messages, so the open conversation needs its tenant's feed. */
 export class Tenants {
   /** @type {Map<string, Session>} */
   #sessions = new Map();
@@ -45,7 +45,7 @@ export class Tenants {
       : new Relay({ getToken: this.#getToken, tenant });
   }
 
-  /** A browser has six connections. One that still has something to send stays until it has. */
+  /** A browser has only six connections. A session stays open until its outbox is empty. */
   #closeIdle() {
     for (const [tenant, session] of this.#sessions) {
       const isSending = session.relay.outbox.some(({ state }) => state === "pending");

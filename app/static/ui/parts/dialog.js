@@ -6,7 +6,7 @@ import { iconButton } from "./icons.js";
 
 /**
  * The browser traps the focus in it, closes it on Escape, and puts the focus back.
- * @param {Element} parent it goes when this does
+ * @param {Element} parent the dialog is removed with it
  * @param {string} title
  * @param {...Child} content
  */

@@ -25,7 +25,7 @@ export class Files {
   }
 
   /**
-   * They outlast the composer, so a look at another conversation loses none.
+   * Uploads outlast the composer, so a look at another conversation loses none.
    * @param {string} conversation
    * @param {string} [rootId]
    */

@@ -90,7 +90,7 @@ export class History {
 
   /**
    * @param {Message} message from the feed
-   * @param {boolean} isFollowed whether the reader is at the end, so that the other can be dropped
+   * @param {boolean} isFollowed whether the reader is at the end, so the oldest can be dropped
    */
   append(message, isFollowed) {
     if (this.hasNewer || message.id <= this.newestId) return;

@@ -43,7 +43,7 @@ export class Members {
   }
 
   /**
-   * Nobody, in a group so large that the feed does not tell of others' reading.
+   * Empty in a group so large that the feed does not carry others' read marks.
    * @param {string} messageId
    */
   readersOf(messageId) {

@@ -80,7 +80,7 @@ export class Session extends Watched {
     this.#me = me;
     this.people.learn(me);
     for (const follower of this.#followers) follower(inbox);
-    this.relay.connect({ after: inbox.eventCursor }).catch(() => {}); // its status tells of that
+    this.relay.connect({ after: inbox.eventCursor }).catch(() => {}); // `status` reports a failure
     this.changed();
   }
 

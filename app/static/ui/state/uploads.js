@@ -18,7 +18,7 @@ const MAX_PER_MESSAGE = 10;
 export class Uploads extends Watched {
   /** @type {Upload[]} */
   all = [];
-  /** Why some that were offered are not among them. */
+  /** Why some of the chosen files were not added. */
   problem = "";
   /** @type {(() => void) | null} Sends a message that is waiting for them. */
   onStored = null;
@@ -72,7 +72,7 @@ export class Uploads extends Watched {
     this.say("");
   }
 
-  /** Empties it, and gives the ids to send. */
+  /** Empties the list, and returns the attachment ids to send. */
   take() {
     this.say("");
     return this.all.splice(0).flatMap(({ attachment }) => attachment?.id ?? []);
