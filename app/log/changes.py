@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import msgspec
-from sqlalchemy import Connection, insert, text
+from sqlalchemy import Connection, text
 from uuid6 import uuid7
 
 from ..core.actors import TenantActor, UserActor
@@ -14,7 +14,6 @@ from ..core.names import HIGHEST_ID, UserId
 from ..infra.broker import broker
 from ..infra.callers import on_behalf_of
 from ..infra.postgres.database import database, transaction
-from ..models.events import EventRow
 from .events import Appended, Event, encode
 
 # More than this would crowd Redis, so the hubs are sent to Postgres for them.
@@ -25,13 +24,19 @@ _LOCK = text("""
     FROM relay_lock(:tenant)
 """)
 _NEXT_ID = text("SELECT relay_next_id(:head, :candidate)")
+_APPEND = text("""
+    SELECT relay_append(
+        :tenant, :id, :type, :conversation, to_members => :to_members, to_user => :to_user,
+        among => CAST(:among AS uuid[]), message => :message, data => :data,
+        joins => CAST(:joins AS uuid[]), leaves => CAST(:leaves AS uuid[]))
+""")
 _TELL_LEAVERS = text("""
-    INSERT INTO events (tenant_id, id, type, conversation_id, to_user, to_backend, data, leaves)
-    SELECT :tenant, id, :type, :conversation, leaver, false, :data, ARRAY[leaver]
-    FROM ROWS FROM (
+    SELECT relay_append(
+        :tenant, id, :type, :conversation,
+        to_user => leaver, to_backend => false, data => :data, leaves => ARRAY[leaver]
+    ), leaver FROM ROWS FROM (
         relay_next_ids(:head, :candidate, :count), unnest(CAST(:leavers AS uuid[]))
     ) AS told (id, leaver)
-    RETURNING id, to_user
 """)
 
 
@@ -76,19 +81,20 @@ class Change:
         audience = (conversation_id, to_members, to_user, joins, leaves, among)
         event = Event(self._head, type_, encode(data), *audience)
         self.connection.execute(
-            insert(EventRow).values(
-                tenant_id=self.tenant_id,
-                id=event.id,
-                type=type_,
-                conversation_id=conversation_id,
-                to_members=to_members,
-                to_user=to_user,
-                message_id=message_id,
-                data=None if message_id else bytes(event.data).decode(),
-                joins=joins or None,
-                leaves=leaves or None,
-                among=among,
-            )
+            _APPEND,
+            {
+                "tenant": self.tenant_id,
+                "id": event.id,
+                "type": type_,
+                "conversation": conversation_id,
+                "to_members": to_members,
+                "to_user": to_user,
+                "among": None if among is None else list(among),
+                "message": message_id,
+                "data": None if message_id else bytes(event.data).decode(),
+                "joins": list(joins) or None,
+                "leaves": list(leaves) or None,
+            },
         )
         self.events.append(event)
 

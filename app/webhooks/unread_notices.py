@@ -47,16 +47,16 @@ _UNREAD = text("""
 """)
 # Addressed to nobody, so it reaches no feed.
 _LOG_NOTICES = text("""
-    INSERT INTO events (tenant_id, id, type, conversation_id, message_id, data)
-    SELECT :tenant, id, :type, conversation_id, message_id,
-           json_build_object('recipientId', relay_external_id(:tenant, recipient))
-    FROM ROWS FROM (
+    SELECT relay_append(
+        :tenant, id, :type, conversation_id, message => message_id,
+        data => CAST(
+            json_build_object('recipientId', relay_external_id(:tenant, recipient)) AS text)
+    ) FROM ROWS FROM (
         relay_next_ids(relay_head(:tenant), :candidate, :count),
         unnest(CAST(:messages AS uuid[])),
         unnest(CAST(:conversations AS uuid[])),
         unnest(CAST(:recipients AS uuid[]))
     ) AS notice (id, message_id, conversation_id, recipient)
-    RETURNING id
 """)
 
 

@@ -43,6 +43,26 @@ BEGIN
     END LOOP;
 END $$;
 
+-- Stores an event and returns its id, which the caller has drawn under the tenant's lock.
+-- models/events.py says what the columns mean. It takes one event and not an array of them, since
+-- unpacking an array would slow every lone send. For many, call it from one SELECT.
+CREATE OR REPLACE FUNCTION relay_append(
+    tenant uuid, id uuid, type text, conversation uuid,
+    to_members boolean = false, to_user uuid = NULL, among uuid[] = NULL, to_backend boolean = true,
+    message uuid = NULL, data text = NULL, joins uuid[] = NULL, leaves uuid[] = NULL,
+    created_at timestamptz = clock_timestamp()
+) RETURNS uuid LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO events (
+        tenant_id, id, type, conversation_id, to_members, to_user, among, to_backend,
+        message_id, data, joins, leaves, created_at
+    ) VALUES (
+        tenant, id, type, conversation, to_members, to_user, among, to_backend,
+        message, data, joins, leaves, created_at
+    );
+    RETURN id;
+END $$;
+
 -- Takes the tenant's lock and returns its head, or null if the tenant is deleted.
 -- These are two statements because the first one's snapshot is from before its wait.
 CREATE OR REPLACE FUNCTION relay_lock(tenant uuid, OUT head uuid, OUT is_disabled boolean)
