@@ -4,9 +4,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, Select, and_, any_, func, select
 from sqlalchemy.orm import aliased
 
-from ..chat.conversations import queries as conversations
+from ..chat import gate
 from ..core.actors import TenantActor, UserActor
-from ..core.errors import Forbidden, NotFound
+from ..core.errors import NotFound
 from ..core.names import ConversationRef, ExternalId, UserId, as_uuid, quoted
 from ..core.shapes import ListQuery
 from ..identity.credentials.shapes import CredentialKind
@@ -23,14 +23,7 @@ from .shapes import Hook, HookPage
 
 def managed_group(connection: Connection, actor: TenantActor, ref: ConversationRef) -> str:
     """The id of a conversation whose hooks this caller manages."""
-    standing = conversations.enter(connection, actor, ref)
-    if standing.kind == "direct":
-        raise Forbidden(
-            "A hook joins as a bot, and a direct conversation has no room for one. Use a group."
-        )
-    if isinstance(actor, UserActor) and standing.role != "owner":
-        raise Forbidden("Only the group's owner or the API key can manage its hooks.")
-    return standing.id
+    return gate.enter_to(connection, actor, ref, "manageHooks").id
 
 
 def group_to_delete_from(
@@ -40,7 +33,7 @@ def group_to_delete_from(
     if isinstance(actor, UserActor):
         own = made_by(connection, actor.tenant_id, actor.id)
         if any(hook.id == as_uuid(hook_id) for hook in own):
-            return conversations.enter(connection, actor, ref).id
+            return gate.enter_to(connection, actor, ref, "deleteOwnHook").id
     return managed_group(connection, actor, ref)
 
 

@@ -4,7 +4,7 @@ from msgspec import UNSET, structs
 from sqlalchemy import Update, delete, func, insert, select, update
 
 from ...core.actors import TenantActor, UserActor
-from ...core.errors import Forbidden, InvalidPayload, SlugTaken
+from ...core.errors import InvalidPayload, SlugTaken
 from ...core.metadata import pack_metadata
 from ...core.names import ConversationRef, ExternalId, UserId, check_slug
 from ...core.shapes import Created
@@ -14,24 +14,26 @@ from ...log.events import encode
 from ...log.idempotency import Attempt
 from ...models.conversations import ConversationRow
 from ...models.members import MemberRow
+from .. import gate, permissions
 from ..members import actions as members
 from . import queries
-from .shapes import Conversation, ConversationChange, NewConversation
+from .shapes import Conversation, ConversationChange, ConversationWithCan, NewConversation
 
 
 def create(
     actor: TenantActor, wanted: NewConversation, idempotency_key: str | None
-) -> Created[Conversation]:
+) -> Created[ConversationWithCan]:
     external_ids, owner_external_id = _plan_members(actor, wanted)
     pack_metadata(wanted.metadata)  # refused even if the conversation turns out to exist
     attempt = Attempt(actor, idempotency_key, ("create conversation", wanted))
     with changing(actor.tenant_id) as change:
         connection = change.connection
         if earlier := attempt.earlier_result(connection):
-            return Created(_for_retry(change, actor, earlier, wanted), is_new=False)
+            conversation = _for_retry(change, actor, earlier, wanted)
+            return Created(_with_can(change, actor, conversation), is_new=False)
         created = _start(change, actor, wanted, external_ids, owner_external_id)
         attempt.record(connection, actor.tenant_id, created.value.id)
-    return created
+        return Created(_with_can(change, actor, created.value), created.is_new)
 
 
 def start_direct(change: Change, actor: UserActor, external_id: ExternalId) -> str:
@@ -40,29 +42,32 @@ def start_direct(change: Change, actor: UserActor, external_id: ExternalId) -> s
     return _start(change, actor, wanted, *_plan_members(actor, wanted)).value.id
 
 
-def amend(actor: TenantActor, ref: ConversationRef, wanted: ConversationChange) -> Conversation:
+def amend(
+    actor: TenantActor, ref: ConversationRef, wanted: ConversationChange
+) -> ConversationWithCan:
     with changing(actor.tenant_id) as change:
-        standing = members.manage(change, actor, ref)
+        standing = gate.enter_to(change.connection, actor, ref, "manage")
         before = queries.by_id(change.connection, actor.tenant_id, standing.id)
         if wanted.title is not UNSET:
             change.connection.execute(_update(change, standing.id).values(title=wanted.title))
         if wanted.metadata is not UNSET:
             packed = pack_metadata(wanted.metadata)
             change.connection.execute(_update(change, standing.id).values(metadata_=packed))
-        if wanted.owner_id is None and isinstance(actor, UserActor):
-            raise Forbidden("Only the API key can leave a group without an owner. Name a member.")
+        if wanted.owner_id is None:
+            gate.enter_to(change.connection, actor, ref, "disown")
         if wanted.owner_id is not UNSET:
+            gate.enter_to(change.connection, actor, ref, "handOver")
             members.hand_over(change, standing, wanted.owner_id)
         after = queries.by_id(change.connection, actor.tenant_id, standing.id)
         if encode(after) != encode(before):  # as JSON, since to Python 1 equals true
             change.append("conversation:updated", after, standing.id)
-    return after
+        return _with_can(change, actor, after)
 
 
 def hide(actor: TenantActor, ref: ConversationRef) -> str:
     """Deletes it as far as anyone can tell. Returns the id to purge."""
     with changing(actor.tenant_id) as change:
-        conversation_id = members.manage(change, actor, ref).id
+        conversation_id = gate.enter_to(change.connection, actor, ref, "manage").id
         change.connection.execute(
             _update(change, conversation_id).values(
                 deleted_at=func.now(),
@@ -92,7 +97,7 @@ def _start(
     external_ids: list[ExternalId],
     owner_external_id: ExternalId | None,
 ) -> Created[Conversation]:
-    members.check_may_bring_people_in(change, actor)
+    gate.check_may_start(change.connection, actor)
     user_ids = users.named_by(change, actor, external_ids)
     pair = sorted(user_ids.values()) if wanted.kind == "direct" else None
     if pair and (existing := _find_direct(change, pair)):
@@ -100,6 +105,13 @@ def _start(
     _check_slug_is_free(change, actor, wanted.slug)
     owner_id = user_ids[owner_external_id] if owner_external_id else None
     return Created(_insert(change, wanted, user_ids.values(), owner_id, pair))
+
+
+def _with_can(
+    change: Change, actor: TenantActor, conversation: Conversation
+) -> ConversationWithCan:
+    can = gate.can(change.connection, actor, conversation.id)
+    return ConversationWithCan(**structs.asdict(conversation), can=can)
 
 
 def _for_retry(
@@ -119,9 +131,8 @@ def _plan_members(
 ) -> tuple[list[ExternalId], ExternalId | None]:
     """Everyone who will be in the conversation, and which of them will own it."""
     creator = actor.external_id if isinstance(actor, UserActor) else None
-    if creator and wanted.owner_id not in (None, creator):
-        raise Forbidden("Whoever creates a group owns it. Leave out ownerId.")
-    named = (creator, wanted.owner_id, *wanted.member_ids)
+    owner = permissions.first_owner(actor, wanted.owner_id)
+    named = (creator, owner, *wanted.member_ids)
     external_ids = [external_id for external_id in dict.fromkeys(named) if external_id is not None]
     if wanted.kind == "direct":
         if len(external_ids) != 2:
@@ -135,7 +146,7 @@ def _plan_members(
     if not external_ids:
         raise InvalidPayload("A group needs at least one member. Name them in memberIds.")
     members.check_size(len(external_ids))
-    return external_ids, creator or wanted.owner_id
+    return external_ids, owner
 
 
 def _check_slug_is_free(change: Change, actor: TenantActor, slug: str | None) -> None:

@@ -16,6 +16,7 @@ from ...infra.postgres.database import database
 from ...log import positions
 from ...log.inbox_marks import pack_marks
 from ...models.users import UserRow
+from .. import permissions
 from ..messages import queries as messages
 from . import queries
 from .shapes import Conversation, Inbox, InboxEntry
@@ -37,7 +38,9 @@ def _entries(places: str) -> TextClause:
     return text(f"""
         SELECT activity, t.slug AS tenant, relay_conversation_json(c) AS conversation,
                relay_user_json(peer) AS peer, relay_message_json(last) AS last_message,
-               (member).last_read_message_id, (member).joined_event_id, unread.*, mentioned.*
+               (member).last_read_message_id, (member).joined_event_id, unread.*, mentioned.*,
+               (member).role, relay_refusals(
+                   t.id, (member).user_id, NULL, c.id, CAST(:abilities AS text[])) AS refusals
         FROM (
             SELECT member, newest.id AS newest_id, activity
             FROM ({places}) places
@@ -73,6 +76,8 @@ def _all_entries(condition: str) -> TextClause:
         SELECT c.id AS activity, t.slug AS tenant, relay_conversation_json(c) AS conversation,
                NULL AS peer, NULL AS last_read_message_id, NULL AS joined_event_id,
                0 AS unread_count, 0 AS mention_count, ARRAY[]::uuid[] AS mention_ids,
+               NULL AS role,
+               relay_refusals(t.id, NULL, NULL, c.id, CAST(:abilities AS text[])) AS refusals,
                (SELECT relay_message_json(m)
                 FROM relay_messages_between(:tenant, c.id, NULL, NULL) m
                 ORDER BY conversation_id DESC, id DESC LIMIT 1) AS last_message
@@ -91,20 +96,21 @@ _ONE = {
     UserActor: _entries(f"{_OF_USER} AND conversation_id = :conversation"),
     BackendActor: _all_entries("c.id = :conversation"),
 }
+_ABILITIES = {"abilities": list(permissions.ABILITIES)}
 _TOTAL = {UserActor: _total(_OF_USER), OperatorActor: _total(_OF_OPERATOR)}
 
 
 def page(actor: TenantActor | OperatorActor, query: ListQuery) -> Inbox:
     before = parse_id_cursor(query.cursor) if query.cursor else HIGHEST_ID
     with database.snapshot() as connection:
-        parameters = {**_scope(actor), "before": before, "limit": query.size + 1}
+        parameters = {**_scope(actor), **_ABILITIES, "before": before, "limit": query.size + 1}
         rows, last = cut_page(list(connection.execute(_PAGE[type(actor)], parameters)), query.size)
         if isinstance(actor, OperatorActor):
             event_cursor = pack_marks(positions.operator_marks(connection, actor))
         else:
             event_cursor = positions.head(connection, actor.tenant_id)
     return Inbox(
-        conversations=[_shape(row) for row in rows],
+        conversations=[_shape(actor, row) for row in rows],
         next_cursor=last.activity if last else None,
         event_cursor=event_cursor,
     )
@@ -114,7 +120,8 @@ def entry(actor: TenantActor, ref: ConversationRef) -> InboxEntry:
     with database.snapshot() as connection:
         conversation_id = queries.enter(connection, actor, ref).id
         parameters = {"conversation": conversation_id, "before": HIGHEST_ID, "limit": 1}
-        return _shape(connection.execute(_ONE[type(actor)], parameters | _scope(actor)).one())
+        row = connection.execute(_ONE[type(actor)], parameters | _scope(actor) | _ABILITIES).one()
+    return _shape(actor, row)
 
 
 def unread_total(connection: Connection, actor: UserActor | OperatorActor) -> int:
@@ -129,9 +136,11 @@ def _scope(actor: TenantActor | OperatorActor) -> dict[str, Any]:
     return {"tenant": actor.tenant_id, "user": actor.id}
 
 
-def _shape(row: Row[Any]) -> InboxEntry:
+def _shape(actor: TenantActor | OperatorActor, row: Row[Any]) -> InboxEntry:
+    conversation = msgspec.json.decode(row.conversation, type=Conversation)
     return InboxEntry(
-        **msgspec.structs.asdict(msgspec.json.decode(row.conversation, type=Conversation)),
+        **msgspec.structs.asdict(conversation),
+        can=permissions.can(actor, conversation.kind, row.role, row.refusals),
         tenant=row.tenant,
         peer=msgspec.json.decode(row.peer, type=User) if row.peer else None,
         last_message=messages.decode(row.last_message) if row.last_message else None,

@@ -6,7 +6,7 @@ from ...http.routing import Routes
 from ...infra import turns
 from ...lifecycle import purge
 from . import actions, inbox
-from .shapes import Conversation, ConversationChange, Inbox, InboxEntry, NewConversation
+from .shapes import ConversationChange, ConversationWithCan, Inbox, InboxEntry, NewConversation
 
 routes = Routes("conversations")
 
@@ -17,7 +17,7 @@ _MEMBERS_PER_REQUEST = 100
 @routes.post("/conversations")
 def create_conversation(
     actor: TenantActor, body: NewConversation, idempotency_key: str | None
-) -> Created[Conversation]:
+) -> Created[ConversationWithCan]:
     """Create a group or a direct conversation.
 
     A pair has one direct conversation: asking for it again gives 200. Each 100 members count as
@@ -46,7 +46,7 @@ def get_conversation(actor: TenantActor, conversation: ConversationRef) -> Inbox
 @routes.patch("/conversations/<conversation>")
 def change_conversation(
     actor: TenantActor, conversation: ConversationRef, body: ConversationChange
-) -> Conversation:
+) -> ConversationWithCan:
     """Change a conversation's title, metadata or owner."""
     return actions.amend(actor, conversation, body)
 

@@ -34,7 +34,20 @@ class Conversation(Reply):
     metadata: Metadata | None
 
 
-class InboxEntry(Conversation):
+class ConversationWithCan(Conversation):
+    """A conversation in a reply to one caller. Events are for many, so they have no `can`."""
+
+    can: Annotated[
+        list[str],
+        Meta(
+            description="What the caller may do here, such as `send`, `react`, `addMembers`, "
+            "`moderate` and `manage`.",
+            examples=[["send", "react"]],
+        ),
+    ]
+
+
+class InboxEntry(ConversationWithCan):
     """A conversation as the caller sees it. The backend has no peer and nothing unread."""
 
     tenant: str

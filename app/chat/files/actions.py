@@ -13,10 +13,11 @@ from ...core.names import LOWEST_ID, ConversationRef
 from ...core.shapes import Created
 from ...infra.postgres.database import database
 from ...infra.storage import storage
-from ...log.changes import changing, new_id
+from ...log.changes import Change, changing, new_id
 from ...log.idempotency import IS_EXPIRED, Attempt
 from ...models.attachments import AttachmentRow
 from ...models.idempotency import IdempotencyRow
+from .. import gate
 from ..conversations import queries as conversations
 from ..conversations.actions import start_direct
 from . import discards, queries, quotas
@@ -63,7 +64,7 @@ def destination(
     if conversation_id != _NOT_STARTED:
         return ConversationRef("id", conversation_id)
     with suppress(_RollBack), changing(actor.tenant_id) as change:
-        start_direct(change, actor, ref.peer)  # only for its refusals
+        _start(change, actor, ref)  # only for its refusals
         raise _RollBack
     return ref
 
@@ -121,7 +122,7 @@ def _confirm(
         connection = change.connection
         conversation_id = _enter(connection, actor, ref)
         if conversation_id == _NOT_STARTED:
-            conversation_id = start_direct(change, actor, ref.peer)
+            conversation_id = _start(change, actor, ref)
         attempt = upload.attempt(actor, idempotency_key, conversation_id)
         if earlier := _earlier(connection, actor, attempt):  # a retry overtook this try
             return Created(earlier, is_new=False)
@@ -166,7 +167,12 @@ def _enter(connection: Connection, actor: UserActor, ref: ConversationRef) -> st
     """A file may be the first thing that two people say."""
     if ref.kind == "peer" and conversations.find(connection, actor, ref) is None:
         return _NOT_STARTED
-    return conversations.enter(connection, actor, ref).id
+    return gate.enter_to(connection, actor, ref, "upload").id
+
+
+def _start(change: Change, actor: UserActor, ref: ConversationRef) -> str:
+    start_direct(change, actor, ref.peer)
+    return gate.enter_to(change.connection, actor, ref, "upload").id
 
 
 def _while_unconfirmed(actor: UserActor, attachment: Attachment) -> Update:

@@ -1,21 +1,20 @@
-"""Who is in a group, and who may change that."""
+"""Who is in a group."""
 
 from collections.abc import Collection
 from typing import Any
 
 from sqlalchemy import Row, func, select, text, update
 
-from ...core.actors import TenantActor, UserActor
-from ...core.errors import Forbidden, InvalidPayload, NotFound
+from ...core.actors import TenantActor
+from ...core.errors import InvalidPayload, NotFound
 from ...core.names import ConversationRef, ExternalId, UserId, quoted
 from ...core.shapes import Created
 from ...core.signals import Signal
 from ...identity.users import actions as users
-from ...identity.users.queries import is_confined
 from ...infra.environment import settings
 from ...log.changes import Change, changing
 from ...models.members import MemberRow
-from ..conversations import queries as conversations
+from .. import gate, permissions
 from ..conversations.queries import Standing
 from . import departures, queries
 from .departures import in_group
@@ -34,7 +33,7 @@ removed: Signal[[Change, UserId, str]] = Signal()
 
 def add(actor: TenantActor, ref: ConversationRef, external_id: ExternalId) -> Created[Member]:
     with changing(actor.tenant_id) as change:
-        group = _as_group(manage(change, actor, ref))
+        group = gate.enter_to(change.connection, actor, ref, "changeMembers")
         if row := queries.find(change.connection, actor.tenant_id, group.id, external_id):
             return Created(queries.shape(row), is_new=False)
         add_to_group(change, actor, group.id, external_id)
@@ -44,7 +43,7 @@ def add(actor: TenantActor, ref: ConversationRef, external_id: ExternalId) -> Cr
 def add_to_group(
     change: Change, actor: TenantActor, group_id: str, external_id: ExternalId
 ) -> None:
-    check_may_bring_people_in(change, actor)
+    gate.enter_to(change.connection, actor, ConversationRef("id", group_id), "addMembers")
     size = change.connection.execute(select(func.count()).where(in_group(change, group_id)))
     check_size(size.scalar_one() + 1)
     user_ids = list(users.named_by(change, actor, [external_id]).values())
@@ -55,23 +54,13 @@ def add_to_group(
 
 def remove(actor: TenantActor, ref: ConversationRef, external_id: ExternalId) -> None:
     with changing(actor.tenant_id) as change:
-        if isinstance(actor, UserActor) and actor.external_id == external_id:
-            group = _as_group(conversations.enter(change.connection, actor, ref))
-        else:
-            group = _as_group(manage(change, actor, ref))
+        is_leaving = permissions.is_self(actor, external_id)
+        group = gate.enter_to(
+            change.connection, actor, ref, "leave" if is_leaving else "changeMembers"
+        )
         member = _member(change, group, external_id)
         departures.remove_from_group(change, group.id, member)
         removed.send(change, member.user_id, group.id)
-
-
-def manage(change: Change, actor: TenantActor, ref: ConversationRef) -> Standing:
-    """The conversation, for its owner or the backend."""
-    standing = conversations.enter(change.connection, actor, ref)
-    if isinstance(actor, UserActor) and standing.role != "owner":
-        if standing.kind == "direct":
-            raise Forbidden("Only the API key can change or delete a direct conversation.")
-        raise Forbidden("Only the group's owner or the API key can do this.")
-    return standing
 
 
 def admit(
@@ -84,24 +73,14 @@ def admit(
     )
 
 
-def hand_over(change: Change, standing: Standing, external_id: ExternalId | None) -> None:
+def hand_over(change: Change, group: Standing, external_id: ExternalId | None) -> None:
     """With no `external_id`, the group is left without an owner."""
-    group = _as_group(standing)
     heir = None if external_id is None else _member(change, group, external_id)
-    everyone = update(MemberRow).where(in_group(change, standing.id))
+    everyone = update(MemberRow).where(in_group(change, group.id))
     change.connection.execute(everyone.where(MemberRow.role == "owner").values(role="member"))
     if heir:
         change.connection.execute(
             everyone.where(MemberRow.user_id == heir.user_id).values(role="owner")
-        )
-
-
-def check_may_bring_people_in(change: Change, actor: TenantActor) -> None:
-    if is_confined(change.connection, actor):
-        raise Forbidden(
-            "This tenant's directory is closed: only its backend starts conversations and adds "
-            "members. Use the API key without Relay-User, or have it open the directory with "
-            f'PATCH /v1/tenants/{actor.tenant_slug} {{"directory": "open"}}.'
         )
 
 
@@ -111,12 +90,6 @@ def check_size(size: int) -> None:
             f"A conversation may have {settings().max_members:,} members, "
             f"and this one would have {size:,}."
         )
-
-
-def _as_group(standing: Standing) -> Standing:
-    if standing.kind == "direct":
-        raise Forbidden("A direct conversation always has the same two members. Start a group.")
-    return standing
 
 
 def _member(change: Change, group: Standing, external_id: ExternalId) -> Row[Any]:

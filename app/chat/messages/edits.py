@@ -7,18 +7,18 @@ from msgspec import UNSET
 from sqlalchemy import insert, text
 
 from ...core.actors import TenantActor, UserActor
-from ...core.errors import Forbidden, InvalidPayload
+from ...core.errors import InvalidPayload
 from ...core.metadata import pack_metadata
 from ...infra import turns
 from ...infra.postgres.planning import among, rows_among
 from ...log.changes import BATCH_ROWS, Change, changing
 from ...models.reactions import ReactionPurgeRow
+from .. import permissions
 from ..files import discards
 from ..reactions import queries as reactions
 from ..reactions import reaction_purges
-from . import queries
-from .actions import possible_mentions
-from .shapes import Message, MessageChange, check_body
+from . import content, queries
+from .shapes import Message, MessageChange, check_not_blank
 
 _FORGET_MENTIONS = text(f"DELETE FROM mentions WHERE {rows_among('mentions', 'message_id')}")  # noqa: S608
 _FORGET_REACTIONS = text(f"DELETE FROM reactions WHERE {rows_among('reactions', 'message_id')}")  # noqa: S608
@@ -50,27 +50,31 @@ _BLANK = text(f"""
 def edit(actor: UserActor, message_id: str, wanted: MessageChange) -> Message:
     if not wanted.given():
         raise InvalidPayload("There is nothing to change. Give a body, metadata or both.")
+    has_body, has_metadata = wanted.body is not UNSET, wanted.metadata is not UNSET
     # Whether it may be empty is known only under the lock.
-    body = None if wanted.body is UNSET else check_body(wanted.body, has_files=True)
-    candidates = possible_mentions(body or "")
-    metadata = UNSET if wanted.metadata is UNSET else pack_metadata(wanted.metadata)
+    new = content.check(
+        actor,
+        "" if wanted.body is UNSET else wanted.body,
+        None if wanted.metadata is UNSET else wanted.metadata,
+        may_be_empty=True,
+    )
 
     with changing(actor.tenant_id) as change:
         connection = change.connection
-        message, _ = queries.enter_undeleted(connection, actor, message_id)
-        if message.sender_id != actor.external_id:
-            raise Forbidden("Only its sender can edit a message.")
-        if body is not None:
-            check_body(body, has_files=bool(message.attachments))
-        is_reworded = body not in (None, message.body)
-        is_relabelled = metadata not in (UNSET, pack_metadata(message.metadata))
+        message = queries.existing(connection, actor.tenant_id, message_id)
+        queries.check_may(connection, actor, "edit", message)
+        permissions.require_sender(actor, message.sender_id)
+        if has_body and not message.attachments:
+            check_not_blank(new.body)
+        is_reworded = has_body and new.body != message.body
+        is_relabelled = has_metadata and new.metadata != pack_metadata(message.metadata)
         scope = {"tenant": actor.tenant_id, "id": message.id}
         if is_reworded:
             connection.execute(_FORGET_MENTIONS, {**scope, "ids": [message.id]})
-            packed = candidates and msgspec.json.encode(candidates).decode()
-            connection.execute(_SET_BODY, {**scope, "body": body, "candidates": packed})
+            packed = new.possible_mentions and msgspec.json.encode(new.possible_mentions).decode()
+            connection.execute(_SET_BODY, {**scope, "body": new.body, "candidates": packed})
         if is_relabelled:
-            connection.execute(_SET_METADATA, {**scope, "metadata": metadata})
+            connection.execute(_SET_METADATA, {**scope, "metadata": new.metadata})
         if is_reworded or is_relabelled:
             message = _announce(change, "message:updated", message.id)
         reactions.add_own(connection, actor, [message])
@@ -79,12 +83,9 @@ def edit(actor: UserActor, message_id: str, wanted: MessageChange) -> Message:
 
 def delete(actor: TenantActor, message_id: str) -> Message:
     with changing(actor.tenant_id) as change:
-        message, standing = queries.enter_undeleted(change.connection, actor, message_id)
-        is_others = isinstance(actor, UserActor) and message.sender_id != actor.external_id
-        if is_others and standing.role != "owner":
-            raise Forbidden(
-                "Only its sender, the group's owner or the API key can delete a message."
-            )
+        message = queries.existing(change.connection, actor.tenant_id, message_id)
+        is_own = permissions.is_self(actor, message.sender_id)
+        queries.check_may(change.connection, actor, "delete" if is_own else "moderate", message)
         is_popular = sum(message.reactions.values()) > BATCH_ROWS
         if is_popular:
             _blank(change, [message.id])

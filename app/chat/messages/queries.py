@@ -12,8 +12,9 @@ from ...core.errors import InvalidPayload, MessageDeleted, NotFound
 from ...core.names import ConversationRef, as_uuid, quoted
 from ...infra.postgres.database import database
 from ...infra.postgres.replica import replica
+from .. import gate, permissions
 from ..conversations import queries as conversations
-from ..conversations.queries import Standing
+from ..permissions import Action
 from ..reactions import queries as reactions
 from .shapes import HistoryQuery, Message, MessagePage
 
@@ -64,7 +65,7 @@ def replies(actor: TenantActor, message_id: str, query: HistoryQuery) -> Message
         a_reply = connection.scalar(
             _A_REPLY, {"tenant": actor.tenant_id, "root": as_uuid(message_id)}
         )
-        message, _ = enter(connection, actor, a_reply or message_id)
+        message = enter(connection, actor, a_reply or message_id)
         return _page(connection, actor, _THREAD, message.reply_to or message.id, query)
 
     return _from_one_snapshot(read, query)
@@ -127,27 +128,31 @@ def decode_for_event(found: str, root_reply_count: int | None) -> Message:
     return message
 
 
-def enter(connection: Connection, actor: TenantActor, message_id: str) -> tuple[Message, Standing]:
-    """The message, for a member of its conversation or the backend."""
-    message = find(connection, actor.tenant_id, message_id)
+def existing(connection: Connection, tenant_id: str, message_id: str) -> Message:
+    message = find(connection, tenant_id, message_id)
     if message is None:
         raise not_found(message_id)
-    ref = ConversationRef("id", message.conversation_id)
-    return message, conversations.enter(connection, actor, ref)
+    return message
 
 
-def enter_undeleted(
-    connection: Connection, actor: TenantActor, message_id: str
-) -> tuple[Message, Standing]:
-    message, standing = enter(connection, actor, message_id)
+def enter(connection: Connection, actor: TenantActor, message_id: str) -> Message:
+    """The message, for a member of its conversation or the backend to read."""
+    message = existing(connection, actor.tenant_id, message_id)
+    conversations.enter(connection, actor, ConversationRef("id", message.conversation_id))
+    return message
+
+
+def check_may(connection: Connection, actor: TenantActor, action: Action, message: Message) -> None:
+    """For a write to a message. Any member is told that it is deleted, whatever their role."""
+    standing = gate.ask(connection, actor, ConversationRef("id", message.conversation_id), action)
     if message.deleted_at:
         raise deleted(message.id)
-    return message, standing
+    permissions.require(actor, standing.kind, standing.role, action)
 
 
 def get(actor: TenantActor, message_id: str) -> Message:
     with database.snapshot() as connection:
-        message, _ = enter(connection, actor, message_id)
+        message = enter(connection, actor, message_id)
         reactions.add_own(connection, actor, [message])
     return message
 

@@ -92,11 +92,16 @@ def check_body(body: str, *, has_files: bool = False) -> str:
             f"The body has {len(body):,} characters, and the limit is {MAX_BODY_CHARACTERS:,}. "
             "Split it into several messages."
         )
-    if not (has_files or body.strip()):
-        raise InvalidPayload("The body is empty or only white space. Send some text.")
+    if not has_files:
+        check_not_blank(body)
     if not is_storable(body):
         raise InvalidPayload("The body contains NUL or a lone surrogate. Remove it.")
     return body
+
+
+def check_not_blank(body: str) -> None:
+    if not body.strip():
+        raise InvalidPayload("The body is empty or only white space. Send some text.")
 
 
 def parse_message_id(text: str) -> str:

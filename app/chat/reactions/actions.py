@@ -17,7 +17,8 @@ from .shapes import MAX_EMOJI_PER_MESSAGE, Reaction, parse_emoji
 def add(actor: UserActor, message_id: str, text: str) -> Created[Reaction]:
     emoji = parse_emoji(text)
     with changing(actor.tenant_id) as change:
-        message, _ = messages.enter_undeleted(change.connection, actor, message_id)
+        message = messages.existing(change.connection, actor.tenant_id, message_id)
+        messages.check_may(change.connection, actor, "react", message)
         if emoji not in message.reactions and len(message.reactions) >= MAX_EMOJI_PER_MESSAGE:
             raise InvalidPayload(
                 f"A message may have {MAX_EMOJI_PER_MESSAGE} different reactions. "
@@ -31,7 +32,8 @@ def add(actor: UserActor, message_id: str, text: str) -> Created[Reaction]:
 def remove(actor: UserActor, message_id: str, text: str) -> Reaction:
     emoji = parse_emoji(text)
     with changing(actor.tenant_id) as change:
-        message, _ = messages.enter_undeleted(change.connection, actor, message_id)
+        message = messages.existing(change.connection, actor.tenant_id, message_id)
+        messages.check_may(change.connection, actor, "react", message)
         statement = delete(ReactionRow).filter_by(**_primary_key(actor, message, emoji))
         return _count(change, actor, message, emoji, -change.connection.execute(statement).rowcount)
 

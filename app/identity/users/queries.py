@@ -23,7 +23,6 @@ from ...core.names import ExternalId, hash_erased_id, quoted
 from ...core.shapes import ListQuery
 from ...infra.postgres.database import database
 from ...models.users import UserRow
-from ..tenants import queries as tenants
 from .shapes import User, UserPage, UserQuery
 
 # Shown a long list, Postgres would read the whole tenant if it took that to be shorter.
@@ -74,9 +73,9 @@ def check_not_erased(
 
 def is_confined(connection: Connection, actor: TenantActor) -> bool:
     """Whether a closed directory keeps this caller to the people they already talk to."""
-    if isinstance(actor, BackendActor) or actor.kind == "operator":
+    if isinstance(actor, BackendActor):
         return False
-    return tenants.by_id(connection, actor.tenant_id).directory == "closed"
+    return bool(connection.scalar(select(func.relay_is_confined(actor.tenant_id, actor.id))))
 
 
 def visible(

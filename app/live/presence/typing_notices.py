@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import msgspec
 
-from ...chat.conversations import queries as conversations
+from ...chat import gate
 from ...core.actors import UserActor
 from ...core.errors import Unavailable
 from ...core.names import ConversationRef
@@ -18,7 +18,7 @@ _THROTTLE_MS = 2000
 
 def announce(actor: UserActor, ref: ConversationRef) -> None:
     with database.connect() as connection:
-        conversation_id = conversations.enter(connection, actor, ref).id
+        conversation_id = gate.enter_to(connection, actor, ref, "type").id
     with suppress(Unavailable):
         with broker.commands() as client:
             redis_key = f"chat:typing:{actor.id}:{conversation_id}"

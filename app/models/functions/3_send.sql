@@ -1,5 +1,5 @@
 -- Stores a batch of sends under one lock and one commit, and returns an outcome for each.
--- Python has validated them: this checks only what can race. A refusal is a status and not an
+-- Python has validated them: this checks only what can race. A refusal is a code and not an
 -- exception, so that it cannot undo its neighbours.
 --
 -- It repeats two of Relay's planner settings for those who call it directly, as benchmarks do.
@@ -14,7 +14,7 @@ DECLARE
     conversation uuid;
     root uuid;
     stored messages;
-    status text;
+    refusal text;
     outcomes json[] := '{}';
 BEGIN
     IF head IS NULL OR locked.is_disabled THEN
@@ -36,39 +36,34 @@ BEGIN
         IF FOUND THEN
             IF relay_resolve(tenant, NULL, 'id', earlier.conversation_id::text) IS NOT NULL THEN
                 -- A tombstone has no hash, and is the answer to any retry.
-                status := CASE WHEN earlier.conversation_id = conversation
-                                AND coalesce(earlier.request_hash = item.request_hash, true)
-                          THEN 'repeated' ELSE 'conflict' END;
-                outcomes := outcomes || json_build_array(status, earlier.id, conversation);
+                outcomes := outcomes || CASE
+                    WHEN earlier.conversation_id = conversation
+                     AND coalesce(earlier.request_hash = item.request_hash, true)
+                    THEN json_build_object('earlier_id', earlier.id)
+                    ELSE json_build_object('refusal', 'conflict') END;
                 CONTINUE;
             END IF;
             -- Its conversation is deleted and not yet purged, so the key is free.
             DELETE FROM messages WHERE tenant_id = tenant AND id = earlier.id;
         END IF;
 
-        status := CASE
-            WHEN NOT relay_has_access(tenant, item.sender, item.credential) THEN 'ended'
-            WHEN conversation IS NULL THEN 'not_found'
-            WHEN NOT EXISTS (
-                SELECT FROM conversation_members WHERE tenant_id = tenant
-                AND conversation_id = conversation AND user_id = item.sender
-            ) THEN 'not_joined'
-            ELSE 'stored' END;
+        refusal := (relay_refusals(tenant, item.sender, item.credential, conversation, '{send}'))[1];
         root := NULL;
-        IF status = 'stored' AND item.reply_to IS NOT NULL THEN
+        IF refusal IS NULL AND item.reply_to IS NOT NULL THEN
             SELECT coalesce(reply_to, id), CASE
                 WHEN conversation_id <> conversation THEN 'no_parent'
-                WHEN deleted_at IS NOT NULL THEN 'deleted_parent'
-                ELSE 'stored' END
-            INTO root, status FROM messages WHERE tenant_id = tenant AND id = item.reply_to;
-            status := coalesce(status, 'no_parent');
+                WHEN deleted_at IS NOT NULL THEN 'deleted_parent' END
+            INTO root, refusal FROM messages WHERE tenant_id = tenant AND id = item.reply_to;
+            IF NOT FOUND THEN
+                refusal := 'no_parent';
+            END IF;
         END IF;
-        IF status = 'stored' AND item.attachment_ids IS NOT NULL
+        IF refusal IS NULL AND item.attachment_ids IS NOT NULL
            AND NOT relay_can_attach(tenant, conversation, item.sender, item.attachment_ids) THEN
-            status := 'not_attachable';
+            refusal := 'not_attachable';
         END IF;
-        IF status <> 'stored' THEN
-            outcomes := outcomes || json_build_array(status, head, conversation);
+        IF refusal IS NOT NULL THEN
+            outcomes := outcomes || json_build_object('refusal', refusal);
             CONTINUE;
         END IF;
 
@@ -86,7 +81,8 @@ BEGIN
         ) VALUES (tenant, head, 'message:new', conversation, true, head, stored_at);
         IF root IS NULL AND item.mentions IS NULL AND item.metadata IS NULL
            AND item.attachment_ids IS NULL THEN
-            outcomes := outcomes || json_build_array(status, head, conversation);
+            outcomes := outcomes
+                || json_build_object('stored_id', head, 'conversation_id', conversation);
             CONTINUE;
         END IF;
 
@@ -102,8 +98,10 @@ BEGIN
         IF stored.mentions IS NOT NULL THEN
             PERFORM relay_record_mentions(stored);
         END IF;
-        outcomes := outcomes || json_build_array(
-            status, head, conversation, relay_message_json(stored), relay_root_reply_count(stored));
+        outcomes := outcomes || json_build_object(
+            'stored_id', head, 'conversation_id', conversation,
+            'message_json', relay_message_json(stored),
+            'root_reply_count', relay_root_reply_count(stored));
     END LOOP;
 
     RETURN json_build_object('after', locked.head, 'at', stored_at, 'outcomes', outcomes);

@@ -14,7 +14,8 @@ DECLARE
     mark uuid;
     is_small boolean;
     unread int;
-    status text;
+    refusal text;
+    is_moving boolean;
     outcomes json[] := '{}';
 BEGIN
     IF head IS NULL OR locked.is_disabled THEN
@@ -25,19 +26,22 @@ BEGIN
         reader uuid, credential uuid, external_id text, ref_kind text, ref text, message_id uuid
     ) LOOP
         conversation := relay_resolve(tenant, item.reader, item.ref_kind, item.ref);
+        refusal := (
+            relay_refusals(tenant, item.reader, item.credential, conversation, '{markRead}'))[1];
+        IF refusal IS NULL AND conversation IS DISTINCT FROM (
+            SELECT conversation_id FROM messages WHERE tenant_id = tenant AND id = item.message_id
+        ) THEN
+            refusal := 'no_such_message';
+        END IF;
+        IF refusal IS NOT NULL THEN
+            outcomes := outcomes || json_build_object('refusal', refusal);
+            CONTINUE;
+        END IF;
+
         SELECT last_read_message_id INTO mark FROM conversation_members
         WHERE tenant_id = tenant AND conversation_id = conversation AND user_id = item.reader;
-        status := CASE
-            WHEN NOT relay_has_access(tenant, item.reader, item.credential) THEN 'ended'
-            WHEN conversation IS NULL THEN 'not_found'
-            WHEN NOT FOUND THEN 'not_joined'
-            WHEN conversation IS DISTINCT FROM (
-                SELECT conversation_id FROM messages WHERE tenant_id = tenant AND id = item.message_id
-            ) THEN 'no_such_message'
-            WHEN mark >= item.message_id THEN 'unmoved'
-            ELSE 'moved' END;
-
-        IF status = 'moved' THEN
+        is_moving := mark IS NULL OR mark < item.message_id;
+        IF is_moving THEN
             IF (SELECT kind FROM conversations WHERE tenant_id = tenant AND id = conversation)
                 = 'direct' THEN
                 -- Stamping holds the tenant's lock, so a long way is gone in steps: the caller
@@ -60,7 +64,7 @@ BEGIN
             SELECT unread_count FROM conversation_members m, relay_unread(m)
             WHERE tenant_id = tenant AND conversation_id = conversation AND user_id = item.reader);
 
-        IF status = 'moved' THEN
+        IF is_moving THEN
             is_small := NOT EXISTS (
                 SELECT FROM conversation_members
                 WHERE tenant_id = tenant AND conversation_id = conversation
@@ -78,7 +82,10 @@ BEGIN
                 marked_at
             );
         END IF;
-        outcomes := outcomes || json_build_array(status, head, conversation, mark, is_small, unread);
+        outcomes := outcomes || json_build_object(
+            'conversation_id', conversation, 'message_id', mark, 'unread_count', unread,
+            'event_id', CASE WHEN is_moving THEN head END,
+            'is_told_to_members', CASE WHEN is_moving THEN is_small END);
     END LOOP;
 
     RETURN json_build_object('after', locked.head, 'at', marked_at, 'outcomes', outcomes);

@@ -5,7 +5,8 @@ import { randomKey } from "./keys.js";
 import { Backoff } from "./waiting.js";
 
 /** @import { Http, RequestOptions } from "./http.js" */
-/** @import { Conversation, Inbox, InboxEntry, ListQuery, Me, Member } from "./types.js" */
+/** @import { Conversation, ConversationWithCan, Inbox, InboxEntry } from "./types.js" */
+/** @import { ListQuery, Me, Member } from "./types.js" */
 /** @import { Attachment, HistoryQuery, Message, MessagePage, Presence } from "./types.js" */
 /** @import { Reaction, ReadMark, SearchPage, SearchQuery, User } from "./types.js" */
 
@@ -100,7 +101,7 @@ export class Api {
 
   /**
    * @param {{kind?: Conversation["kind"], title?: string | null, slug?: string, memberIds?: string[]}} body
-   * @returns {Promise<Conversation>}
+   * @returns {Promise<ConversationWithCan>}
    */
   createConversation(body) {
     return this.request("POST", "/conversations", { body });
@@ -109,7 +110,7 @@ export class Api {
   /**
    * @param {string} conversation
    * @param {{title?: string | null, ownerId?: string | null}} body
-   * @returns {Promise<Conversation>}
+   * @returns {Promise<ConversationWithCan>}
    */
   async updateConversation(conversation, body) {
     return this.request("PATCH", path`/conversations/${conversation}`, { body });

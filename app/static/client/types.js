@@ -60,8 +60,12 @@
  * @property {string} createdAt
  */
 
+/** @typedef {"send" | "react" | "addMembers" | "moderate" | "manage"} Ability */
+
+/** @typedef {Conversation & {can: Ability[]}} ConversationWithCan */
+
 /**
- * @typedef {Conversation & {
+ * @typedef {ConversationWithCan & {
  *   tenant: string,
  *   peer: User | null,
  *   lastMessage: Message | null,

@@ -14,7 +14,7 @@ def test_a_user_who_creates_a_group_joins_and_owns_it(ada, bo):
     group = created.json()
     assert created.status_code == 201
     assert (group["kind"], group["title"], group["ownerId"]) == ("group", "Trip", "ada")
-    assert ok(bo.get("/conversations/trip")).items() >= group.items()
+    assert ok(bo.get("/conversations/trip")).items() >= (group | {"can": ["send", "react"]}).items()
     members = bo.pages(f"/conversations/{group['id']}/members", "members", limit=1)
     assert [(m["userId"], m["role"]) for m in members] == [("ada", "owner"), ("bo", "member")]
 
@@ -155,7 +155,7 @@ def test_a_retry_does_not_show_a_removed_creator_what_has_changed(acme, ada):
     ok(acme.delete("/conversations/mine/members/ada"))
     ok(acme.patch("/conversations/mine", {"title": "Secret", "metadata": {"secret": 1}}))
 
-    assert ok(ada.post("/conversations", wanted, key="k1")) == created
+    assert ok(ada.post("/conversations", wanted, key="k1")) == created | {"can": []}
 
 
 def test_sends_get_their_turn_between_the_batches_of_a_purge(deployment, acme, ada):

@@ -105,7 +105,8 @@ function unsent({ outgoing, session, me, entry }, thread) {
  * @param {Shown} message
  * @param {boolean} isInThread
  */
-function contentOf({ people, me, entry, found, roots }, message, isInThread) {
+function contentOf(conversation, message, isInThread) {
+  const { people, me, found, roots } = conversation;
   const { id, clientId, senderId, replyTo, createdAt, body, editedAt } = message;
   const { mentions = [], attachments = [], reactions = {}, myReactions = [] } = message;
   const isMine = senderId === me.id;
@@ -124,10 +125,10 @@ function contentOf({ people, me, entry, found, roots }, message, isInThread) {
     replyCount: isInThread ? 0 : (message.replyCount ?? 0),
     delivery: message.delivery ?? null,
     may: {
-      react: isLive,
+      react: isLive && conversation.can("react"),
       reply: isLive && !isInThread && (!replyTo || roots.get(replyTo) !== null),
       edit: isLive && isMine,
-      delete: isLive && (isMine || entry?.ownerId === me.id),
+      delete: isLive && (isMine || conversation.can("moderate")),
     },
   };
 }

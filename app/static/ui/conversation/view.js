@@ -97,7 +97,9 @@ export class ConversationView {
     const verb = typists.length === 1 ? "is" : "are";
     setText(this.#typing, typists.length ? `${names(conversation, typists)} ${verb} typing…` : "");
     setText(this.#problem, problem ?? "");
-    this.#composer.element.hidden = problem !== null;
+    // There is no entry while it loads, or before the first message to a stranger.
+    const isReadOnly = entry !== null && !conversation.can("send");
+    this.#composer.element.hidden = problem !== null || isReadOnly;
     this.#search.hidden = !entry;
     this.#followThread();
     const hasJumped = conversation.found !== this.#found && conversation.found !== null;

@@ -119,7 +119,7 @@ export class Chat {
     members.hidden = settings.hidden = true;
     conversation.watch(() => {
       members.hidden = conversation.entry?.kind !== "group";
-      settings.hidden = conversation.entry?.ownerId !== conversation.me.id;
+      settings.hidden = !conversation.can("manage");
     }, conversation.signal);
     const status = connectionIndicator(this.#session, conversation.signal);
     const after = [members, settings];

@@ -44,7 +44,7 @@ export function showMembers(parent, conversation) {
     const { ownerId } = conversation.entry;
     const elements = members.all.map(({ userId }) => {
       const { element, draw } = rows.get(userId, newRow);
-      const mayRemove = ownerId === me.id && userId !== me.id;
+      const mayRemove = conversation.can("manage") && userId !== me.id;
       const isOnline = people.isOnline(userId);
       draw({ person: people.get(userId), isOnline, isOwner: userId === ownerId, mayRemove });
       return element;
@@ -52,7 +52,7 @@ export function showMembers(parent, conversation) {
     rows.endPass();
     arrange(list, elements);
     more.hidden = !members.hasMore;
-    add.hidden = ownerId !== me.id || !me.canStartConversations;
+    add.hidden = !conversation.can("addMembers");
   }
   const signal = AbortSignal.any([dialog.signal, conversation.signal]);
   render();

@@ -1,3 +1,4 @@
+import { mayChangeAbilities } from "./abilities.js";
 import { History } from "./history.js";
 import { Members } from "./members.js";
 import { Outgoing } from "./outgoing.js";
@@ -8,7 +9,7 @@ import { Thread } from "./thread.js";
 import { Typing } from "./typing.js";
 import { Watched } from "./watched.js";
 
-/** @import { FeedEvent, FoundMessage, InboxEntry, Message } from "../../client/types.js" */
+/** @import { Ability, FeedEvent, FoundMessage, InboxEntry, Message } from "../../client/types.js" */
 
 /** @type {Record<string, string>} */
 const PROBLEMS = {
@@ -76,6 +77,11 @@ export class Conversation extends Watched {
 
   get hasUnread() {
     return this.#unreadUpTo > this.#readUpTo;
+  }
+
+  /** @param {Ability} ability */
+  can(ability) {
+    return this.entry?.can.includes(ability) ?? false;
   }
 
   /**
@@ -198,6 +204,8 @@ export class Conversation extends Watched {
         if (!isMine) this.typing.start(data.userId);
         break;
       case "conversation:updated":
+        if (mayChangeAbilities(this.entry, data))
+          this.entry.can = (await this.relay.conversation(data.id)).can;
         Object.assign(this.entry, data);
         break;
       case "conversation:deleted":

@@ -1,10 +1,12 @@
 import { RelayError } from "../../client/errors.js";
+import { mayChangeAbilities } from "./abilities.js";
 import { Queue } from "./queue.js";
 import { revised } from "./revisions.js";
 import { PAGE_SIZE } from "./session.js";
 import { Watched } from "./watched.js";
 
-/** @import { FeedEvent, Inbox as InboxPage, InboxEntry, Message, ReadMark } from "../../client/types.js" */
+/** @import { Conversation, FeedEvent, Inbox as InboxPage } from "../../client/types.js" */
+/** @import { InboxEntry, Message, ReadMark } from "../../client/types.js" */
 
 // Relay stops counting here.
 export const MAX_UNREAD_COUNT = 1000;
@@ -102,7 +104,7 @@ export class Inbox extends Watched {
       case "conversation:new":
         return this.#fetch(data.id);
       case "conversation:updated":
-        return Object.assign(this.#find(data.id) ?? {}, data);
+        return this.#update(data);
       case "conversation:deleted":
         return this.#drop(data.id);
       case "member:added":
@@ -110,6 +112,14 @@ export class Inbox extends Watched {
       case "member:removed":
         return isMine && this.#drop(data.conversationId);
     }
+  }
+
+  /** @param {Conversation} conversation */
+  async #update(conversation) {
+    const entry = this.#find(conversation.id);
+    if (!entry) return;
+    if (mayChangeAbilities(entry, conversation)) await this.#fetch(entry.id);
+    else Object.assign(entry, conversation);
   }
 
   /** @param {Message} message */

@@ -1,0 +1,159 @@
+"""Every operation, for every kind of caller.
+
+Ada owns the group, and wrote the message that is asked about. Bo is a member, and so is the bot.
+The backend made the hook. The member to add or remove, and the user to read or change, is Bo.
+"""
+
+from functools import cached_property
+
+import pytest
+
+from rig.callers import Caller, Tenant, http, ok
+from tests.http.operations import OPERATIONS, Scene, parameters
+
+# ok    It is done.
+# hdr   400: the credential has to come with Relay-Tenant or Relay-User.
+# out   403 not_joined.
+# url   Allowed, and then refused for its empty URL, since a real one would be contacted.
+TABLE = """
+operation                 admin key owner member outsider bot operator foreigner nobody
+sendMessage               hdr   hdr ok    ok     out      ok  out      404       401
+getHistory                hdr   ok  ok    ok     out      ok  out      404       401
+getMessage                hdr   ok  ok    ok     out      ok  out      404       401
+editMessage               hdr   hdr ok    403    out      403 out      404       401
+deleteMessage             hdr   ok  ok    403    out      403 out      404       401
+getReplies                hdr   ok  ok    ok     out      ok  out      404       401
+addReaction               hdr   hdr ok    ok     out      ok  out      404       401
+removeReaction            hdr   hdr ok    ok     out      ok  out      404       401
+markRead                  hdr   hdr ok    ok     out      ok  out      404       401
+searchMessages            hdr   ok  ok    ok     ok       ok  ok       ok        401
+streamEvents              hdr   hdr ok    ok     ok       ok  ok       ok        401
+pollEvents                hdr   hdr ok    ok     ok       ok  ok       ok        401
+createTicket              hdr   hdr ok    ok     ok       ok  ok       ok        401
+uploadAttachment          hdr   hdr ok    ok     out      ok  out      404       401
+getAttachment             hdr   ok  ok    ok     out      ok  out      404       401
+createConversation        hdr   ok  ok    ok     ok       ok  ok       404       401
+getInbox                  hdr   ok  ok    ok     ok       ok  ok       ok        401
+getConversation           hdr   ok  ok    ok     out      ok  out      404       401
+changeConversation        hdr   ok  ok    403    out      403 out      404       401
+deleteConversation        hdr   ok  ok    403    out      403 out      404       401
+listMembers               hdr   ok  ok    ok     out      ok  out      404       401
+addMember                 hdr   ok  ok    403    out      403 out      404       401
+removeMember              hdr   ok  ok    ok     out      403 out      404       401
+getRoster                 hdr   ok  ok    ok     ok       ok  ok       ok        401
+announceTyping            hdr   hdr ok    ok     out      ok  out      404       401
+getMe                     hdr   hdr ok    ok     ok       ok  ok       ok        401
+listUsers                 hdr   ok  ok    ok     ok       ok  ok       ok        401
+getUser                   hdr   ok  ok    ok     ok       ok  ok       404       401
+putUser                   hdr   ok  403   403    403      403 403      403       401
+eraseUser                 hdr   ok  403   403    403      403 403      403       401
+createToken               hdr   ok  403   403    403      403 403      403       401
+createSignInLink          hdr   ok  403   403    403      403 403      403       401
+createKey                 hdr   ok  403   403    403      403 403      403       401
+listKeys                  hdr   ok  403   403    403      403 403      403       401
+revokeKey                 hdr   ok  403   403    403      403 403      403       401
+rotateSigningSecret       hdr   ok  403   403    403      403 403      403       401
+listSigningSecrets        hdr   ok  403   403    403      403 403      403       401
+putJwks                   hdr   url 403   403    403      403 403      403       401
+getJwks                   hdr   ok  403   403    403      403 403      403       401
+deleteJwks                hdr   ok  403   403    403      403 403      403       401
+createHook                hdr   ok  ok    403    out      403 out      404       401
+listHooks                 hdr   ok  ok    403    out      403 out      404       401
+deleteHook                hdr   ok  ok    403    out      403 out      404       401
+createWebhook             hdr   url 403   403    403      403 403      403       401
+listWebhooks              hdr   ok  403   403    403      403 403      403       401
+getWebhook                hdr   ok  403   403    403      403 403      403       401
+changeWebhook             hdr   url 403   403    403      403 403      403       401
+deleteWebhook             hdr   ok  403   403    403      403 403      403       401
+replayWebhook             hdr   ok  403   403    403      403 403      403       401
+createTenant              ok    403 403   403    403      403 403      403       401
+listTenants               ok    403 403   403    403      403 403      403       401
+getTenant                 ok    ok  403   403    403      403 403      403       401
+changeTenant              ok    ok  403   403    403      403 403      403       401
+deleteTenant              ok    403 403   403    403      403 403      403       401
+createOperatorToken       ok    403 403   403    403      403 403      403       401
+createOperatorSignInLink  ok    403 403   403    403      403 403      403       401
+listOperators             ok    403 403   403    403      403 403      403       401
+revokeOperator            ok    403 403   403    403      403 403      403       401
+"""
+(_, *CALLERS), *_LINES = (line.split() for line in TABLE.strip().splitlines())
+ROWS = {name: dict(zip(CALLERS, answers, strict=True)) for name, *answers in _LINES}
+
+QUERY = {"q": "lunch", "wait": 0}
+WORDS = {"not_joined": "out", "forbidden": "403", "not_found": "404", "unauthorized": "401"}
+
+
+class Cast(Scene):
+    """A scene with one caller of each kind. Its group goes by id, which no other tenant has."""
+
+    def __init__(self, url, deployment, foreigner):
+        super().__init__(url, deployment)
+        self.conversation = ok(self.ada.get("/conversations/general"))["id"]
+        self.key, self.owner, self.foreigner = self.tenant, self.ada, foreigner
+        self.nobody = Caller(url, "")
+        self.nobody.headers = {}
+
+    @cached_property
+    def member(self):
+        return self.tenant.user("bo")
+
+    @cached_property
+    def outsider(self):
+        return self.tenant.user("cy")
+
+    @cached_property
+    def bot(self):
+        hook = ok(self.tenant.post("/conversations/general/hooks", {"name": "Build"}))
+        return self.tenant.user(hook["userId"])
+
+    @cached_property
+    def operator(self):
+        token = ok(self.admin.post(f"/operators/{self.operator_id}/tokens"))["token"]
+        return Caller(self.admin.url, token, {"Relay-Tenant": self.slug})
+
+    def answer(self, operation, kind):
+        caller = getattr(self, kind)
+        with http.stream(
+            operation["method"],
+            f"{caller.url}/v1{self.path(operation)}",
+            headers=caller.headers,
+            params={name: QUERY[name] for name in parameters(operation, "query") if name in QUERY},
+            json=self.body(operation),
+        ) as response:
+            if response.headers.get("Content-Type", "").startswith("text/event-stream"):
+                return "ok"
+            response.read()
+        return "ok" if response.is_success else word_for(response.json())
+
+
+def word_for(problem):
+    if problem["code"] == "invalid_payload" and "Add the header" in problem["detail"]:
+        return "hdr"
+    if problem["code"] == "invalid_payload" and "url" in problem["detail"].lower():
+        return "url"
+    return WORDS.get(problem["code"], problem["detail"])
+
+
+@pytest.fixture(scope="module")
+def new_cast(web, deployment):
+    foreigner = Tenant(web.url, deployment.admin_key).user("ada")
+    return lambda: Cast(web.url, deployment, foreigner)
+
+
+@pytest.fixture(scope="module")
+def shared_cast(new_cast):
+    return new_cast()
+
+
+def test_every_operation_has_a_row():
+    assert ROWS.keys() == OPERATIONS.keys()
+
+
+@pytest.mark.parametrize("name", ROWS)
+def test_each_kind_of_caller_gets_the_answer_in_the_table(name, shared_cast, new_cast):
+    operation, answers = OPERATIONS[name], {}
+    for kind, expected in ROWS[name].items():
+        destroys = operation["method"] == "DELETE" and expected == "ok"
+        answers[kind] = (new_cast() if destroys else shared_cast).answer(operation, kind)
+
+    assert answers == ROWS[name]
