@@ -48,8 +48,7 @@ def is_demoted(error: redis.RedisError) -> bool:
     return isinstance(error, ReadOnlyError | MasterDownError) or "-READONLY " in str(error)
 
 
-# These use redis-py's connections directly. Its pipeline and its PubSub cost several times as
-# much, which every send would pay.
+# These use bare connections, which cost a send less than redis-py's pipeline and PubSub.
 @contextmanager
 def subscription(client: redis.Redis) -> Iterator[Any]:
     """A connection that hears this deployment's channels, and possibly other deployments' too."""

@@ -19,7 +19,7 @@ _BATCH_SIZE = 500
 _BATCH_BYTES = 64 * 1024
 
 _NEWEST = text("SELECT id FROM search_backlog ORDER BY id DESC LIMIT 1")
-# The inner LIMIT keeps it a probe for each message, whatever the planner believes.
+# The inner LIMIT makes a probe: see docs/internals.md.
 _TAKE = text("""
     WITH held AS (
         SELECT ctid AS place, tenant_id, id FROM search_backlog

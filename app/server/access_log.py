@@ -36,7 +36,7 @@ class AccessLog(Logger):  # type: ignore[misc]
             "status": status,
             "ms": round(elapsed.total_seconds() * 1000, 1),
         }
-        # Not through the logging module, which would cost a send a tenth of its time.
+        # Not through the logging module, which takes about three times as long.
         encoded = msgspec.json.encode(line) + b"\n"
         if len(_lines) + len(encoded) > _ATOMIC_BYTES:
             _flush()

@@ -66,7 +66,7 @@ class Log:
         for match in _ENTRY.finditer(written):
             (process, entry, is_inner), end = match.groups(), match.end()
             explained = json.loads(entry)
-            self._inner_scans[process] += _scans(explained["Plan"])
+            self._inner_scans[process] += scans_of(explained["Plan"])
             if not is_inner:
                 text = " ".join(explained["Query Text"].split())
                 text = re.sub(r"^(SET [^;]*; ?)+", "", text)
@@ -75,10 +75,10 @@ class Log:
         return ended
 
 
-def _scans(node):
+def scans_of(node):
     children = node.get("Plans", [])
     for child in children:
-        yield from _scans(child)
+        yield from scans_of(child)
     # A bitmap's rows are counted at its index.
     if node["Node Type"] not in ("Seq Scan", "Index Scan", "Index Only Scan", "Bitmap Index Scan"):
         return

@@ -40,7 +40,7 @@ def shape(row: Row[Any]) -> Member:
 
 
 def _of(tenant_id: str, conversation_id: str) -> Select[*tuple[Any, ...]]:
-    # The LIMIT keeps Postgres from going through all the tenant's users to find a few members.
+    # The LIMIT makes a probe: see docs/internals.md.
     user = (
         select(UserRow.external_id, UserRow.name, UserRow.kind)
         .filter_by(tenant_id=tenant_id, id=MemberRow.user_id)

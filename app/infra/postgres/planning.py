@@ -1,7 +1,6 @@
 """What keeps Postgres's plans right when its statistics are missing or out of date.
 
-Relay's statements look rows up by key. With poor statistics Postgres takes a large tenant or table
-to be a few rows, and then reads all of it instead. `tests/plans` holds every operation to this.
+docs/internals.md explains each hint, with what it saves and the test that holds it.
 """
 
 import re

@@ -31,7 +31,7 @@ _PAGE = text(f"""
         ) page
     ) weighed WHERE coalesce(bytes_before, 0) < :bytes ORDER BY id
 """)  # noqa: S608
-# In these statements, the LIMIT forces one probe for each id, whatever the planner believes.
+# In these statements, the LIMIT makes a probe: see docs/internals.md.
 _MESSAGES = text("""
     SELECT m.* FROM unnest(CAST(:ids AS uuid[])) AS wanted (id), LATERAL (
         SELECT id, conversation_id, sender_id, client_id, created_at, body, read_at, edited_at,
