@@ -133,7 +133,7 @@ export class Inbox extends Watched {
       entry.unreadCount = oneMore(entry.unreadCount);
       if (message.mentions?.includes(myId)) entry.mentionCount = oneMore(entry.mentionCount);
     }
-    this.#putFirst(entry);
+    this.#putInOrder(entry);
   }
 
   /** @param {FeedEvent} event an edit or a deletion */
@@ -166,9 +166,8 @@ export class Inbox extends Watched {
     try {
       const fetched = this.#met(await this.#session.relay.conversation(id));
       const known = this.#find(id);
-      const hasNews = known?.lastMessage?.id !== fetched.lastMessage?.id;
       if (known) Object.assign(known, fetched);
-      if (!known || hasNews) this.#putFirst(known ?? fetched);
+      this.#putInOrder(known ?? fetched);
       if (!known) await this.#countBeyond();
     } catch (error) {
       if (!(error instanceof RelayError) || error.isTransient) throw error;
@@ -182,9 +181,14 @@ export class Inbox extends Watched {
     await this.#countBeyond();
   }
 
-  /** @param {InboxEntry} entry */
-  #putFirst(entry) {
-    this.entries = [entry, ...this.entries.filter((other) => other !== entry)];
+  /**
+   * Not always first: a fetch may have brought another entry a later message than this event's.
+   * @param {InboxEntry} entry
+   */
+  #putInOrder(entry) {
+    this.entries = this.entries.filter((other) => other !== entry);
+    const place = this.entries.findIndex((other) => activityOf(other) <= activityOf(entry));
+    this.entries.splice(place < 0 ? this.entries.length : place, 0, entry);
   }
 
   /** @param {InboxEntry} entry */
@@ -197,6 +201,15 @@ export class Inbox extends Watched {
   #find(id) {
     return this.entries.find((entry) => entry.id === id);
   }
+}
+
+/**
+ * The id by which Relay orders the inbox.
+ * @param {InboxEntry} entry
+ */
+function activityOf({ lastMessage, joinedEventId }) {
+  const [lastId, joinedId] = [lastMessage?.id ?? "", joinedEventId ?? ""];
+  return lastId > joinedId ? lastId : joinedId;
 }
 
 /** @param {number} count */
