@@ -76,9 +76,9 @@ BEGIN
             item.body, stored_at, root, item.metadata, item.attachment_ids,
             relay_mentioned(tenant, conversation, item.mentions)
         );
-        INSERT INTO events (
-            tenant_id, id, type, conversation_id, to_members, message_id, created_at
-        ) VALUES (tenant, head, 'message:new', conversation, true, head, stored_at);
+        head := relay_append(
+            tenant, head, 'message:new', conversation,
+            to_members => true, message => head, created_at => stored_at);
         IF root IS NULL AND item.mentions IS NULL AND item.metadata IS NULL
            AND item.attachment_ids IS NULL THEN
             outcomes := outcomes

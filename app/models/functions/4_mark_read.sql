@@ -70,17 +70,13 @@ BEGIN
                 WHERE tenant_id = tenant AND conversation_id = conversation
                 OFFSET largest_group_told
             );
-            head := relay_next_id(head, candidate);
-            INSERT INTO events (
-                tenant_id, id, type, conversation_id, to_members, to_user, data, created_at
-            ) VALUES (
-                tenant, head, 'read:updated', conversation, is_small,
-                CASE WHEN NOT is_small THEN item.reader END,
-                json_strip_nulls(json_build_object(
+            head := relay_append(
+                tenant, relay_next_id(head, candidate), 'read:updated', conversation,
+                to_members => is_small, to_user => CASE WHEN NOT is_small THEN item.reader END,
+                data => json_strip_nulls(json_build_object(
                     'conversationId', conversation, 'userId', item.external_id, 'messageId', mark,
-                    'unreadCount', nullif(unread, 0))),
-                marked_at
-            );
+                    'unreadCount', nullif(unread, 0)))::text,
+                created_at => marked_at);
         END IF;
         outcomes := outcomes || json_build_object(
             'conversation_id', conversation, 'message_id', mark, 'unread_count', unread,

@@ -135,6 +135,21 @@ def test_a_group_goes_on_without_an_owner(sign_in, acme, ada, bo):
     expect(settings).to_be_hidden()
 
 
+def test_a_member_who_is_handed_the_group_gets_its_controls(sign_in, ada):
+    tab = sign_in("bo")
+    settings = tab.page.get_by_role("button", name="Group settings")
+    add_people = tab.dialog.get_by_role("button", name="Add people")
+    tab.press("Members")
+    expect(tab.dialog.get_by_role("button", name="Leave group")).to_be_visible()
+    expect(add_people).to_be_hidden()
+
+    ok(ada.patch("/conversations/general", {"ownerId": "bo"}))
+
+    expect(add_people).to_be_visible()
+    tab.page.keyboard.press("Escape")
+    expect(settings).to_be_visible()
+
+
 def test_a_closed_directory_offers_no_new_conversation(sign_in, acme):
     ok(acme.patch(f"/tenants/{acme.slug}", {"directory": "closed"}))
 

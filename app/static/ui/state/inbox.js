@@ -208,8 +208,7 @@ export class Inbox extends Watched {
  * @param {InboxEntry} entry
  */
 function activityOf({ lastMessage, joinedEventId }) {
-  const [lastId, joinedId] = [lastMessage?.id ?? "", joinedEventId ?? ""];
-  return lastId > joinedId ? lastId : joinedId;
+  return [lastMessage?.id ?? "", joinedEventId ?? ""].sort()[1];
 }
 
 /** @param {number} count */
