@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from ..core.errors import Refusal, SetupError
+from ..infra.loading import loading_for_good
 
 # Each command and its module, which is imported only when it is run: `serve` must not load the
 # app before its workers fork, and the others start faster.
@@ -44,9 +45,9 @@ class _Commands(click.Group):
         if cmd_name not in _COMMANDS:
             return None
         name = cmd_name.replace("-", "_") + ("_" if keyword.iskeyword(cmd_name) else "")
-        command: click.Command = getattr(
-            importlib.import_module(_COMMANDS[cmd_name], __package__), name
-        )
+        with loading_for_good():
+            module = importlib.import_module(_COMMANDS[cmd_name], __package__)
+        command: click.Command = getattr(module, name)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

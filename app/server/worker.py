@@ -13,6 +13,7 @@ from gunicorn.http import errors, wsgi
 from gunicorn.workers.ggevent import GeventWorker
 from psycogreen.gevent import patch_psycopg
 
+from ..infra.loading import loading_for_good
 from ..infra.loops import repeat
 from ..infra.machine import capacity
 from .connection import MAX_HEAD_BYTES, Connection
@@ -40,6 +41,10 @@ class RelayWorker(GeventWorker):  # type: ignore[misc]
         super().patch()
         patch_psycopg()  # otherwise a query blocks every greenlet
         wsgi.Response = OneWriteResponse
+
+    def load_wsgi(self) -> None:
+        with loading_for_good():
+            super().load_wsgi()
 
     def run(self) -> None:
         from ..factory import start_background_work  # noqa: PLC0415
