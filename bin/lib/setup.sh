@@ -70,6 +70,9 @@ can_run() {
   case "$1" in
     postgres | redis) "$VENV/bin/python" -m app.cli.local "$1" ;;
     chromium)
+      # The headless shell is much lighter, but only Debian has a package of it.
+      has chromium-headless-shell && return
+      is_debian && return 1
       has chromium || has chromium-browser || has google-chrome ||
         [ -d "/Applications/Google Chrome.app" ] || [ -d /Applications/Chromium.app ]
       ;;

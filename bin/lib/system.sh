@@ -17,6 +17,10 @@ has() {
   command -v "$1" >/dev/null 2>&1
 }
 
+is_debian() {
+  grep -qsx ID=debian /etc/os-release
+}
+
 apt_install() {
   local command=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120)
   local by_hand="Run this as root, then try again: apt-get update && apt-get install -y $*"
@@ -46,6 +50,7 @@ package_of() {
     apt:postgres) echo postgresql ;;
     apt:redis) echo redis-server ;;
     apt:node) echo nodejs ;;
+    apt:chromium) is_debian && echo chromium-headless-shell || echo chromium ;;
     brew:postgres) echo postgresql@18 ;;
     brew:npm) echo node ;;
     brew:chromium) echo google-chrome ;;

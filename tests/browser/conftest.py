@@ -10,6 +10,7 @@ INSECURE_HOST = "relay.test"
 PATIENCE_MS = 20_000
 
 _PROGRAMS = (
+    "chromium-headless-shell",  # with no windows to draw, a page costs it a third of the CPU
     "chromium",
     "chromium-browser",
     "google-chrome",
