@@ -1,13 +1,16 @@
 """Real Relay processes on loopback, with their own Postgres and Redis. The tests use this too."""
 
+import atexit
 import os
 import secrets
+import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 from urllib.request import urlopen
@@ -23,6 +26,7 @@ from app.cli.local.redis import LocalRedis
 from app.models.sql_functions import versioned
 
 CHECKOUT = Path(__file__).resolve().parents[1]
+_MIGRATED = "relay_migrated"
 
 
 class Instance:
@@ -79,13 +83,17 @@ class _VersionedCursor(psycopg2.extensions.cursor):
 
 
 class Deployment:
-    def __init__(self, directory: Path, postgres: LocalPostgres, redis: LocalRedis) -> None:
+    """It gets a new, empty database, unless `database` names one."""
+
+    def __init__(
+        self, directory: Path, postgres: LocalPostgres, redis: LocalRedis, database: str = ""
+    ) -> None:
         self.directory = directory
         self.postgres = postgres
         self.redis = redis
         self.checkout = CHECKOUT
         self.admin_key = secrets.token_hex(16)
-        self.database_url = postgres.create_database(f"relay_{secrets.token_hex(4)}")
+        self.database_url = postgres.create_database(database or f"relay_{secrets.token_hex(4)}")
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("RELAY_", "AWS_"))}
         self.environment = {
             **inherited,
@@ -153,8 +161,22 @@ def deployed(postgres_options: Mapping[str, str] = {}) -> Iterator[Deployment]:
     with ExitStack() as stack:
         directory = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="relay-")))
         directory.chmod(0o755)  # under root, Postgres runs as another user
+        # Unlike shutil, cp keeps the files' owner.
+        subprocess.run(["cp", "-Rp", _migrated_cluster(), directory / "pg"], check=True)
         postgres = stack.enter_context(LocalPostgres(directory / "pg", options=postgres_options))
         redis = stack.enter_context(LocalRedis(directory / "redis"))
-        deployment = Deployment(directory, postgres, redis)
-        deployment.run("migrate")
-        yield deployment
+        yield Deployment(directory, postgres, redis, _MIGRATED)
+
+
+@cache
+def _migrated_cluster() -> Path:
+    """Made once, since a copy costs a fraction of `initdb` and a migration."""
+    directory = Path(tempfile.mkdtemp(prefix="relay-"))
+    atexit.register(shutil.rmtree, directory)
+    directory.chmod(0o755)
+    with (
+        LocalPostgres(directory / "pg", options={"fsync": "off"}) as postgres,
+        LocalRedis(directory / "redis") as redis,
+    ):
+        Deployment(directory, postgres, redis, _MIGRATED).run("migrate")
+    return postgres.directory

@@ -1,5 +1,6 @@
 """Each test process has one real deployment with two instances. Each test has its own tenant."""
 
+import gc
 import os
 from contextlib import ExitStack
 from functools import partial
@@ -16,6 +17,10 @@ from tests.storages import Storage
 
 # Commits stay visible and ordered; only surviving a power cut is given up.
 QUICK_POSTGRES = {"fsync": "off"}
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would walk all that the tests have imported
 
 
 def pytest_report_header():

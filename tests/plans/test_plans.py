@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from app.models.schema import migrate
 from rig.callers import Tenant
 from rig.deployment import Deployment, deployed
 from rig.receiver import Receiver
@@ -43,7 +44,7 @@ def deployment(servers):
     deployment = Deployment(servers.directory, servers.postgres, servers.redis)
     # One connection serves every request, so it keeps every plan that it has made.
     deployment.environment |= {"RELAY_CONNECTIONS": "2", "RELAY_WEBHOOK_ALLOW": "127.0.0.1"}
-    deployment.run("migrate")
+    migrate(deployment.database_url)
     return deployment
 
 
