@@ -9,3 +9,8 @@ from ..core.settings import Settings
 @cache
 def settings() -> Settings:
     return Settings.from_environment(os.environ)
+
+
+def scaled(duration: float) -> float:
+    """For a long wait that a test may shorten. Outside tests, it is the duration as given."""
+    return duration * settings().test_time_scale

@@ -68,8 +68,12 @@ def test_the_roster_is_filtered_and_leaves_out_unknown_users(acme, ada, bo, cy, 
 
 
 def test_devices_that_come_and_go_never_fight_and_the_last_takes_the_user_offline(
-    acme, ada, bo, cy, redis, stack
+    deployment, ada, bo, cy, redis, stack
 ):
+    here, there = (
+        stack.enter_context(deployment.instance(RELAY_TEST_TIME_SCALE="0.5")).url for _ in range(2)
+    )
+    ada, bo, cy = ada.via(here), bo.via(there), cy.via(there)
     watchers = [stack.enter_context(ada.feed(transport)) for transport in TRANSPORTS]
     stays = stack.enter_context(bo.feed("poll"))
     for transport in TRANSPORTS * 2:  # reloads, on the other instance

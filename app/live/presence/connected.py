@@ -9,6 +9,7 @@ from itertools import islice
 from ...core.actors import UserActor
 from ...core.errors import Unavailable
 from ...core.names import UserId
+from ...infra.environment import scaled
 from ...infra.loops import repeat
 from . import store
 from .store import Report
@@ -80,9 +81,9 @@ class Presence:
     def _beat(self) -> None:
         now = time.monotonic()
         self._unreported.update(_take_older(self._reported_at, now - _REFRESH_SECONDS))
-        self._unreported.update(_take_older(self._lingering, now - _LINGER_SECONDS))
+        self._unreported.update(_take_older(self._lingering, now - scaled(_LINGER_SECONDS)))
         # Released users are kept through their grace, to be reported again if Redis is emptied.
-        for user_id in _take_older(self._released, self._last_beat - _GRACE_MS / 1000):
+        for user_id in _take_older(self._released, self._last_beat - scaled(_GRACE_MS) / 1000):
             if user_id not in self._unreported:
                 self._remove(user_id)
         while self._unreported or time.monotonic() - self._last_beat >= 0.9:
@@ -115,12 +116,11 @@ class Presence:
     def _describe(self, hold: _Hold) -> Report:
         actor, is_here = hold.actor, self._is_here(hold)
         report = Report(actor.tenant_id, actor.id, actor.external_id, hold.was_announced)
+        grace_ms = int(scaled(hold.grace_ms))
         if is_here:
-            return report._replace(grace_ms=hold.grace_ms) if self._is_draining else report
+            return report._replace(grace_ms=grace_ms) if self._is_draining else report
         left_ms_ago = int((time.monotonic() - hold.left_at) * 1000)
-        return report._replace(
-            grace_ms=max(1, hold.grace_ms - left_ms_ago), left_ms_ago=left_ms_ago
-        )
+        return report._replace(grace_ms=max(1, grace_ms - left_ms_ago), left_ms_ago=left_ms_ago)
 
     def _is_here(self, hold: _Hold) -> bool:
         return hold.feeds > 0 or hold.actor.id in self._lingering
