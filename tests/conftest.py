@@ -17,6 +17,31 @@ from tests.storages import Storage
 
 # Commits stay visible and ordered; only surviving a power cut is given up.
 QUICK_POSTGRES = {"fsync": "off"}
+# These start first, so that no process is left with a long file while the others have finished.
+SLOWEST = (
+    "plans",
+    "faults",
+    "server/test_neighbours",
+    "http/test_bad_input",
+    "http/test_schemathesis",
+    "live/test_presence",
+    "tooling/test_dev",
+    "lifecycle",
+    "deploys",
+    "browser",
+    "infra",
+    "server",
+    "webhooks",
+    "cli",
+)
+
+
+def pytest_collection_modifyitems(items):
+    def rank(item):
+        places = (n for n, path in enumerate(SLOWEST) if item.nodeid.startswith(f"tests/{path}"))
+        return next(places, len(SLOWEST))
+
+    items.sort(key=rank)
 
 
 def pytest_collection_finish():
