@@ -15,17 +15,17 @@ from ..core.errors import StorageFailed, Unavailable
 from ..core.names import LOWEST_ID
 from ..infra import storage
 from ..infra.broker import broker
-from ..infra.postgres import planning
+from ..infra.postgres import batching
 from ..infra.postgres.database import database, transaction
 from ..infra.postgres.planning import among, rows_among
 from ..live.presence import store as presence_store
+from ..log import event_types
 from ..log.changes import changing
 from ..models.attachments import AttachmentRow
 from ..models.conversations import ConversationRow
 from ..models.segments import SegmentRow
 from ..models.tables import all_tables
 from ..models.tenants import TenantRow
-from ..models.users import UserRow
 from . import leases
 from .archive import segments
 from .erasure import actions as erasures
@@ -36,6 +36,9 @@ _ATTACHMENTS_FOUND_AT_ONCE = 20_000
 _REDIS_KEYS_OF_A_USER = ("chat:rate:", "chat:rate:feeds:", "presence:erased:")
 _TABLES_OF_FILES = (AttachmentRow.__tablename__, SegmentRow.__tablename__)
 
+_USERS = text(
+    "SELECT id FROM users WHERE tenant_id = :tenant AND id > :after ORDER BY id LIMIT :limit"
+)
 _MESSAGES = text("""
     SELECT id FROM relay_messages_between(:tenant, :id, :after, NULL)
     ORDER BY conversation_id, id LIMIT :limit
@@ -45,7 +48,6 @@ _EVENTS = text("""
     SELECT id, type FROM relay_events_after(:tenant, :id, :after, :after)
     ORDER BY conversation_id, id LIMIT :limit
 """)
-_TYPES_WITH_DETAILS = ("conversation:new", "conversation:updated")
 # The events keep their places, since a client may hold one as its cursor.
 _BLANK_EVENTS = text(
     f"UPDATE events SET to_members = false, data = NULL WHERE {rows_among('events')}"  # noqa: S608
@@ -130,34 +132,21 @@ def _delete_messages(tenant_id: str, conversation_id: str) -> Iterator[None]:
 
 
 def _blank_events(tenant_id: str, conversation_id: str) -> Iterator[None]:
-    place = {"tenant": tenant_id, "id": conversation_id, "after": LOWEST_ID, "limit": BATCH_SIZE}
-    while True:
-        with database.connect("bulk") as connection:
-            page = connection.execute(_EVENTS, place).all()
-        if ids := [event.id for event in page if event.type in _TYPES_WITH_DETAILS]:
+    scope = {"tenant": tenant_id, "id": conversation_id, "limit": BATCH_SIZE}
+    for page in batching.pages(_EVENTS, scope):
+        if ids := [e.id for e in page if event_types.of_logged(e.type).has_conversation_text]:
             with changing(tenant_id) as change:
                 change.connection.execute(_BLANK_EVENTS, among(tenant_id, ids))
-        if len(page) < BATCH_SIZE:
-            return
-        place["after"] = page[-1].id
         yield
 
 
 def _redis_keys(tenant_id: str) -> Iterator[None]:
     """Deletes the short-lived Redis keys of the tenant and its users."""
-    users = select(UserRow.id).filter_by(tenant_id=tenant_id).order_by(UserRow.id).limit(BATCH_SIZE)
-    redis_keys = [f"chat:rate:backend:{tenant_id}", f"chat:rate:tenant:{tenant_id}"]
-    after = LOWEST_ID
-    while True:
-        with database.connect() as connection:
-            ids = connection.scalars(users.where(UserRow.id > after)).all()
+    with broker.commands() as client:
+        client.delete(f"chat:rate:backend:{tenant_id}", f"chat:rate:tenant:{tenant_id}")
+    for page in batching.pages(_USERS, {"tenant": tenant_id, "limit": BATCH_SIZE}):
         with broker.commands() as client:
-            client.delete(
-                *redis_keys, *(prefix + id_ for id_ in ids for prefix in _REDIS_KEYS_OF_A_USER)
-            )
-        if len(ids) < BATCH_SIZE:
-            return
-        after = ids[-1]
+            client.delete(*(prefix + user.id for user in page for prefix in _REDIS_KEYS_OF_A_USER))
         yield
 
 
@@ -168,14 +157,13 @@ def _tenant_rows(tenant_id: str, table: str) -> Iterator[None]:
         DELETE FROM {table} WHERE ctid = ANY(ARRAY(
             SELECT ctid FROM {table} WHERE tenant_id = :tenant LIMIT {BATCH_SIZE}))
     """)  # noqa: S608
-    count = BATCH_SIZE
-    while count == BATCH_SIZE:
+
+    def delete_batch() -> int:
         with database.connect() as connection, transaction(connection):
             connection.execute(lock)
-            planning.plan_probes(connection)
-            count = connection.execute(statement, {"tenant": tenant_id}).rowcount
-        if count == BATCH_SIZE:
-            yield
+            return connection.execute(statement, {"tenant": tenant_id}).rowcount
+
+    return batching.until_done(delete_batch, BATCH_SIZE)
 
 
 def _tenant_files(tenant_id: str) -> Iterator[None]:

@@ -11,6 +11,22 @@ from .parcels import Parcel
 from .wires import Broadcast
 
 
+def addresses(event: Event) -> dict[str, str]:
+    """Who sees an event. The query in `replay` repeats this rule, and a test compares the two.
+
+    Each key is a user, a conversation or EVERYONE. Its value is the last event with which a reader
+    may have joined that address and still see this one.
+    """
+    found: dict[str, str] = {}
+    if event.to_user == EVERYONE and event.among is not None:
+        found = dict.fromkeys(event.among, HIGHEST_ID)
+    elif event.to_user:
+        found = {event.to_user: HIGHEST_ID}
+    if event.to_members and event.conversation_id and event.id:
+        found.setdefault(event.conversation_id, event.id)
+    return found
+
+
 class Reader:
     """A user, with their memberships as of the hub's head. Outlives the gap between two polls."""
 
@@ -24,13 +40,11 @@ class Reader:
         self.last_active = time.monotonic()
 
     def sees(self, event: Event) -> bool:
-        """The same rule as replay's."""
-        if event.to_user == self.id:
-            return True
-        if event.to_user == EVERYONE:
-            return event.among is None or not self.joined.keys().isdisjoint(event.among)
-        joined_at = self.joined.get(event.conversation_id or "", HIGHEST_ID)
-        return event.to_members and joined_at <= (event.id or "")
+        return any(
+            address in (self.id, EVERYONE)
+            or (address in self.joined and self.joined[address] <= joined_by)
+            for address, joined_by in addresses(event).items()
+        )
 
 
 class Audience:
@@ -96,21 +110,17 @@ class Audience:
         """The event's readers. Applies the change of membership that it carries."""
         for reader in filter(None, map(self.readers.get, event.joins)):
             self._join(reader, event.conversation_id, event.id)
-        recipients = set(self.members_of(event.conversation_id) if event.to_members else ())
-        if event.to_user == EVERYONE:
-            recipients.update(self._among(event.among))
-        elif event.to_user and (addressee := self.readers.get(event.to_user)):
-            recipients.add(addressee)
+        # The event is the newest, so no reader has joined too late for it.
+        recipients = set[Reader]().union(*map(self._readers_at, addresses(event)))
         for reader in filter(None, map(self.readers.get, event.leaves)):
             self._leave(reader, event.conversation_id)
         return recipients if len(event.data) else ()
 
-    def _among(self, conversation_ids: Sequence[str] | None) -> Collection[Reader]:
-        if conversation_ids is None:
+    def _readers_at(self, address: str) -> Collection[Reader]:
+        if address == EVERYONE:
             return self.readers.values()
-        return [
-            reader for conversation in conversation_ids for reader in self.members_of(conversation)
-        ]
+        addressee = self.readers.get(UserId(address))
+        return (addressee,) if addressee else self.members_of(address)
 
     def _join(self, reader: Reader, conversation_id: str | None, event_id: str | None) -> None:
         if conversation_id and event_id:
@@ -129,8 +139,7 @@ class Audience:
 def _is_plain(event: Event, conversation_id: str | None) -> bool:
     """Whether the event is just for the present members of this conversation."""
     return (
-        event.to_members
-        and event.conversation_id == conversation_id
+        addresses(event) == {conversation_id: event.id}
         and len(event.data) > 0
-        and not (event.to_user or event.joins or event.leaves)
+        and not (event.joins or event.leaves)
     )

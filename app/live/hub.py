@@ -15,7 +15,8 @@ from ..infra.loops import repeat
 from ..infra.metrics import GAP_REPAIRS
 from ..infra.postgres.database import DEADLINE_SECONDS
 from ..log import positions
-from ..log.events import DURABLE_TYPES, Appended
+from ..log.event_types import DURABLE_TYPES
+from ..log.events import Appended
 from . import replay
 from .feed import CloseReason
 from .parcels import Parcel

@@ -10,7 +10,8 @@ from sqlalchemy import Row, text
 from ..chat.messages import queries as messages
 from ..core.actors import UserActor
 from ..infra.postgres.database import database
-from ..log.events import EVERYONE, WEBHOOK_TYPES, Appended, Event, encode
+from ..log.event_types import WEBHOOK_TYPES
+from ..log.events import EVERYONE, Appended, Event, encode
 from ..log.positions import check_cursor
 
 PAGE_SIZE = 500

@@ -3,7 +3,8 @@
 from collections import deque
 from collections.abc import Sequence
 
-from ..log.events import RETRACTING_TYPES, Event
+from ..log.event_types import RETRACTING_TYPES
+from ..log.events import Event
 
 _MOST_EVENTS = 2000
 _MOST_BYTES = 1 << 20

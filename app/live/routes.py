@@ -13,7 +13,7 @@ from ..http.routing import Media, Routes, json_response
 from ..identity.credentials import actions as credentials
 from ..identity.credentials.shapes import Ticket
 from ..infra.environment import settings
-from ..log.events import DURABLE_TYPES, PASSING_TYPES, parse_types
+from ..log.event_types import DURABLE_TYPES, PASSING_TYPES, parse_types
 from .client import Client
 from .feed import Feed
 from .operator_feed import OperatorFeed

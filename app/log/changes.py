@@ -14,6 +14,7 @@ from ..core.names import HIGHEST_ID, UserId
 from ..infra.broker import broker
 from ..infra.callers import on_behalf_of
 from ..infra.postgres.database import database, transaction
+from .event_types import check_declared
 from .events import Appended, Event, encode
 
 # More than this would crowd Redis, so the hubs are sent to Postgres for them.
@@ -76,6 +77,7 @@ class Change:
         message_id: str | None = None,
     ) -> None:
         """With `message_id`, `data` is that message: it is published, and never stored."""
+        check_declared(type_)
         self._head, self._next_id = self.next_event_id(), None
         to_members = to_members and conversation_id is not None
         audience = (conversation_id, to_members, to_user, joins, leaves, among)

@@ -5,26 +5,8 @@ from collections.abc import Sequence
 import msgspec
 from msgspec import Raw
 
-from ..core.errors import InvalidPayload
-from ..core.names import HIGHEST_ID, UserId, quoted
-
-DURABLE_TYPES = (
-    "message:new",
-    "message:updated",
-    "message:deleted",
-    "reaction:added",
-    "reaction:removed",
-    "read:updated",
-    "conversation:new",
-    "conversation:updated",
-    "conversation:deleted",
-    "member:added",
-    "member:removed",
-    "user:deleted",
-)
-PASSING_TYPES = ("presence:changed", "typing", "inbox:changed")
-# After one of these, a copy of an earlier event may hold text that is gone from the database.
-RETRACTING_TYPES = frozenset({"message:updated", "message:deleted", "user:deleted"})
+from ..core.names import HIGHEST_ID, UserId
+from .event_types import RETRACTING_TYPES
 
 # As an event's `to_user`.
 EVERYONE = UserId(HIGHEST_ID)
@@ -68,16 +50,3 @@ def may_retract(published: bytes) -> bool:
 
 def passing(type_: str, data: object, conversation_id: str | None = None) -> Event:
     return Event(None, type_, encode(data), conversation_id)
-
-
-def parse_types(values: Sequence[str], known: Sequence[str]) -> frozenset[str]:
-    types = frozenset(filter(None, (name.strip() for value in values for name in value.split(","))))
-    if unknown := sorted(types.difference(known)):
-        raise InvalidPayload(
-            f"{quoted(unknown[0])} is not an event type. Choose from {', '.join(known)}."
-        )
-    return types
-
-
-UNREAD = "message:unread"
-WEBHOOK_TYPES = (*DURABLE_TYPES, UNREAD)

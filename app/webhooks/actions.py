@@ -14,7 +14,7 @@ from ..infra.broker import broker
 from ..infra.environment import settings
 from ..log import positions
 from ..log.changes import Change, changing, new_id
-from ..log.events import WEBHOOK_TYPES, parse_types
+from ..log.event_types import WEBHOOK_TYPES, parse_types
 from ..log.idempotency import Attempt
 from ..models.webhooks import WebhookRow
 from . import queries, unread_notices

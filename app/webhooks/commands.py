@@ -3,7 +3,7 @@ from functools import partial
 import click
 
 from ..cli.deployment import as_backend, json_option, print_json, print_pages, shaped, tenant_option
-from ..log.events import WEBHOOK_TYPES
+from ..log.event_types import WEBHOOK_TYPES
 from . import actions, queries
 from .shapes import NewWebhook, WebhookChange
 

@@ -10,7 +10,8 @@ from ..core.shapes import ListQuery
 from ..identity.keys import queries as keys
 from ..infra.postgres.database import database
 from ..live import replay
-from ..log.events import UNREAD, WEBHOOK_TYPES, encode
+from ..log.event_types import UNREAD, WEBHOOK_TYPES
+from ..log.events import encode
 from ..models.webhooks import WebhookRow
 from .shapes import Delivery, Webhook, WebhookPage
 

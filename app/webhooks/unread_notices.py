@@ -9,7 +9,8 @@ from sqlalchemy.dialects.postgresql import insert
 
 from ..infra.postgres.database import database
 from ..log.changes import Change, changing, new_id
-from ..log.events import UNREAD, Event, encode
+from ..log.event_types import UNREAD
+from ..log.events import Event, encode
 from ..models.webhooks import UnreadScanRow, WebhookRow
 
 _BATCH_SIZE = 500

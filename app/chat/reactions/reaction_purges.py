@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sqlalchemy import delete, text
 
-from ...infra.postgres import planning
+from ...infra.postgres import batching
 from ...log.changes import BATCH_ROWS, changing
 from ...models.reactions import ReactionPurgeRow
 
@@ -16,13 +16,15 @@ _DELETE_REACTIONS = text("""
 
 def batches(tenant_id: str, message_id: str) -> Iterator[None]:
     batch = {"tenant": tenant_id, "id": message_id, "limit": BATCH_ROWS}
-    while True:
+
+    def delete_batch() -> int:
         with changing(tenant_id) as change:
-            planning.plan_probes(change.connection)
-            if change.connection.execute(_DELETE_REACTIONS, batch).rowcount < BATCH_ROWS:
+            count = change.connection.execute(_DELETE_REACTIONS, batch).rowcount
+            if count < BATCH_ROWS:
                 done = delete(ReactionPurgeRow).filter_by(
                     tenant_id=tenant_id, message_id=message_id
                 )
                 change.connection.execute(done)
-                return
-        yield
+            return count
+
+    return batching.until_done(delete_batch, BATCH_ROWS)

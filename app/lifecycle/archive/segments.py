@@ -16,7 +16,7 @@ from functools import partial
 from typing import TypeVar
 
 import gevent
-from sqlalchemy import ColumnElement, Update, delete, func, select, text, update
+from sqlalchemy import ColumnElement, Update, bindparam, delete, func, select, text, update
 from sqlalchemy.dialects.postgresql import insert
 
 from ...chat.files import discards
@@ -24,7 +24,7 @@ from ...core.errors import Refusal, StorageFailed
 from ...core.names import LOWEST_ID
 from ...identity.tenants import queries as tenants
 from ...infra import turns
-from ...infra.postgres import planning
+from ...infra.postgres import batching, planning
 from ...infra.postgres.database import database
 from ...infra.storage import storage
 from ...log.changes import Change, new_id
@@ -162,6 +162,7 @@ def note_emptied_conversations(lease: TenantLease, before: datetime | None = Non
     files = (
         select(SegmentRow.id, SegmentRow.conversation_ids)
         .where(SegmentRow.tenant_id == lease.tenant_id, queries.IS_PART_OF_ARCHIVE)
+        .where(SegmentRow.id > bindparam("after"))
         .order_by(SegmentRow.id)
         .limit(_FILES_AT_A_TIME)
     )
@@ -169,14 +170,10 @@ def note_emptied_conversations(lease: TenantLease, before: datetime | None = Non
         emptied = set(
             connection.scalars(noted.where(until < before if before else until.is_not(None)))
         )
-    after = LOWEST_ID
-    while emptied:
-        with database.connect("bulk") as connection:
-            page = connection.execute(files.where(SegmentRow.id > after)).all()
-        if not page:
-            break
+    for page in batching.pages(files, {}):
         emptied.difference_update(*(row.conversation_ids for row in page))
-        after = page[-1].id
+        if not emptied:
+            return
         turns.end_turn()
     ids = list(emptied)
     for start in range(0, len(ids), records.BATCH_SIZE):

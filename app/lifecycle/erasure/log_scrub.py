@@ -5,7 +5,6 @@ cursor.
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
-from itertools import count
 from typing import Any
 
 import msgspec
@@ -13,8 +12,10 @@ from sqlalchemy import Row, text
 
 from ...core.names import ERASED_PREFIX, LOWEST_ID
 from ...infra import turns
+from ...infra.postgres import batching
 from ...infra.postgres.database import database
 from ...infra.postgres.planning import among, rows_among
+from ...log import event_types
 from ...log.changes import changing
 from ...log.events import EVERYONE, encode
 from ..leases import TenantLease
@@ -25,8 +26,6 @@ ID_KEPT_FOR = timedelta(days=30)
 _PAGE_SIZE = 1000
 # Saving progress takes the tenant's lock, and only spares a little reading after a crash.
 _PAGES_BETWEEN_SAVES = 50
-# The fields of an event's data that name users.
-_NAMING = ("userId", "ownerId", "recipientId")
 
 # The page's last row comes too, so that the search can move past it.
 _PAGE = text("""
@@ -68,29 +67,19 @@ def replace_ids(lease: TenantLease, erasures: Sequence[Row[Any]]) -> None:
     by_former_id = defaultdict(list)
     for erasure in erasures:
         by_former_id[erasure.former_id].append(erasure)
-    place = {
-        "tenant": lease.tenant_id,
-        "after": min(erasure.scrubbed_through for erasure in erasures),
-        "before": erasures[-1].event_id,
-        "limit": _PAGE_SIZE,
-    }
-    for number in count(1):
-        with database.connect("bulk") as connection:
-            page = connection.execute(_PAGE, place).all()
-        if page:
-            place["after"] = page[-1].id
+    bounds = {"tenant": lease.tenant_id, "before": erasures[-1].event_id, "limit": _PAGE_SIZE}
+    reached = min(erasure.scrubbed_through for erasure in erasures)
+    for number, page in enumerate(batching.pages(_PAGE, bounds, after=reached), start=1):
         changed = {e.id: data for e in page if (data := _scrubbed(e, by_former_id)) != e.data}
         if changed:
             with lease.changing() as change:
                 parameters = {**among(lease.tenant_id, changed), "data": list(changed.values())}
                 change.connection.execute(_SET_DATA, parameters)
-        if not page or number % _PAGES_BETWEEN_SAVES == 0:
-            with lease.changing() as change:
-                users = among(lease.tenant_id, [erasure.user_id for erasure in erasures])
-                change.connection.execute(_SAVE_PLACE, users | {"after": place["after"]})
-        if not page:
-            return
+        reached = page[-1].id
+        if number % _PAGES_BETWEEN_SAVES == 0:
+            _save_place(lease, erasures, reached)
         turns.end_turn()
+    _save_place(lease, erasures, reached)
 
 
 def tenants_with_old_ids() -> list[str]:
@@ -101,30 +90,39 @@ def tenants_with_old_ids() -> list[str]:
 def forget_old_ids(tenant_id: str) -> None:
     """Takes the id out of old `user:deleted` events. They stay, and tell readers to reload."""
     parameters = {"tenant": tenant_id, "kept_for": ID_KEPT_FOR, "limit": _PAGE_SIZE}
-    forgotten = _PAGE_SIZE
-    while forgotten == _PAGE_SIZE:
+
+    def forget_batch() -> int:
         with changing(tenant_id) as change:
-            forgotten = change.connection.execute(_FORGET_OLD_IDS, parameters).rowcount
-        turns.end_turn()
+            return change.connection.execute(_FORGET_OLD_IDS, parameters).rowcount
+
+    turns.finish(batching.until_done(forget_batch, _PAGE_SIZE))
+
+
+def _save_place(lease: TenantLease, erasures: Sequence[Row[Any]], reached: str) -> None:
+    users = among(lease.tenant_id, [erasure.user_id for erasure in erasures])
+    with lease.changing() as change:
+        change.connection.execute(_SAVE_PLACE, users | {"after": reached})
 
 
 def _scrubbed(event: Row[Any], by_former_id: dict[str, list[Row[Any]]]) -> str | None:
     packed: str | None = event.data
-    if packed is None or event.type == "user:deleted":
+    type_ = event_types.of_logged(event.type)
+    if packed is None or type_.on_erasure == "keep":
         return packed
 
-    def renamed(external_id: Any) -> Any:
+    def renamed(value: Any) -> Any:
+        if isinstance(value, list):
+            # Sorted again, or a stand-in's place would tell something of the id.
+            ids = [renamed(external_id) for external_id in value]
+            return value if ids == value else sorted(ids, key=str)
         # After an erasure the same id can name a new user, who may have been erased too.
-        erasures = by_former_id.get(external_id, ()) if isinstance(external_id, str) else ()
-        return next((each.stand_in for each in erasures if each.event_id > event.id), external_id)
+        erasures = by_former_id.get(value, ()) if isinstance(value, str) else ()
+        return next((each.stand_in for each in erasures if each.event_id > event.id), value)
 
     data = msgspec.json.decode(packed)
     if not isinstance(data, dict):
         return packed  # a newer release's event
-    new = data | {name: renamed(data[name]) for name in _NAMING if name in data}
-    if isinstance(pair := data.get("participantIds"), list):
-        scrubbed_pair = [renamed(external_id) for external_id in pair]
-        new["participantIds"] = pair if scrubbed_pair == pair else sorted(scrubbed_pair, key=str)
+    new = data | {field: renamed(data[field]) for field in type_.user_fields if field in data}
     if new == data:
         return packed
-    return None if event.type.startswith("reaction:") else bytes(encode(new)).decode()
+    return None if type_.on_erasure == "blank" else bytes(encode(new)).decode()

@@ -10,6 +10,7 @@ from ...chat.members import departures
 from ...chat.messages import edits
 from ...core.errors import StorageFailed
 from ...infra import turns
+from ...infra.postgres import batching
 from ...infra.postgres.database import database
 from ...infra.postgres.planning import among, rows_among
 from ...live.presence import store as presence_store
@@ -39,10 +40,10 @@ _THEIR_MESSAGES = text("""
     WHERE tenant_id = :tenant AND sender_id = :user AND client_id > :after
     ORDER BY client_id LIMIT :limit
 """)
-# A client id is the sender's own text too. Its replacement is the one that `relay_message_json` has
-# shown since the erasure.
-_FORGET_KEYS = text(f"""
-    UPDATE messages SET client_id = :stand_in || ':' || id, deleted_at = least(deleted_at, :at)
+# What an erased sender's tombstone has beyond any other.
+_MARK_ERASED = text(f"""
+    UPDATE messages m SET (client_id, deleted_at) = (
+        SELECT client_id, deleted_at FROM relay_as_erased(m, :stand_in, :at))
     WHERE {rows_among("messages")}
 """)  # noqa: S608
 _THEIR_REACTIONS = text("""
@@ -127,21 +128,15 @@ def _scrub_rows(lease: TenantLease, erasure: Row[Any], progress: Progress) -> No
 
 
 def _scrub_messages(lease: TenantLease, erasure: Row[Any], progress: Progress) -> None:
-    place = _batch_parameters(erasure) | {"after": ""}
     replacing = {"stand_in": erasure.stand_in, "at": erasure.erased_at}
-    while True:
-        with database.connect("bulk") as connection:
-            page = connection.execute(_THEIR_MESSAGES, place).all()
-        if not page:
-            return
-        place["after"] = page[-1].client_id
-        ids = [id_ for id_, client_id in page if not client_id.startswith(erasure.stand_in)]
+    for page in batching.pages(_THEIR_MESSAGES, _batch_parameters(erasure), "client_id", after=""):
+        ids = [row.id for row in page if not row.client_id.startswith(erasure.stand_in)]
         while ids:
             with lease.changing() as change:
                 batch = records.ready_to_delete(change, ids)
                 if batch:
                     edits.make_tombstones(change, batch)
-                change.connection.execute(_FORGET_KEYS, among(lease.tenant_id, batch) | replacing)
+                change.connection.execute(_MARK_ERASED, among(lease.tenant_id, batch) | replacing)
             progress("messages", len(batch))
             ids = ids[len(batch) :]
             turns.end_turn()
@@ -177,13 +172,13 @@ def _scrub_popular_message(lease: TenantLease, erasure: Row[Any], message_id: st
 
 
 def _forget_idempotency_keys(lease: TenantLease, erasure: Row[Any]) -> None:
-    count = _BATCH_SIZE
-    while count == _BATCH_SIZE:
+    parameters = _batch_parameters(erasure)
+
+    def forget_batch() -> int:
         with lease.changing() as change:
-            count = change.connection.execute(
-                _FORGET_IDEMPOTENCY_KEYS, _batch_parameters(erasure)
-            ).rowcount
-        turns.end_turn()
+            return change.connection.execute(_FORGET_IDEMPOTENCY_KEYS, parameters).rowcount
+
+    turns.finish(batching.until_done(forget_batch, _BATCH_SIZE))
 
 
 def _batch_parameters(erasure: Row[Any]) -> dict[str, object]:

@@ -1,17 +1,20 @@
 """Finishes large deletions and drops what has expired. Every web process runs it."""
 
+from collections.abc import Iterator
 from datetime import timedelta
 
-from sqlalchemy import delete, func, select, tuple_
+from sqlalchemy import ColumnElement, delete, func, select, tuple_
 
 from ...chat.files import discards
 from ...chat.reactions import reaction_purges
 from ...infra import storage, turns
 from ...infra.loops import repeat
+from ...infra.postgres import batching
 from ...infra.postgres.database import database
 from ...infra.tenant_jobs import TenantJob, tenants_in
 from ...log import idempotency
 from ...log.changes import changing
+from ...models.base import Model
 from ...models.conversations import ConversationRow
 from ...models.credentials import CredentialRow
 from ...models.idempotency import IdempotencyRow
@@ -70,20 +73,19 @@ def _finish_deletions(tenant_id: str) -> None:
 def drop_expired() -> None:
     """No request uses these rows, so this takes no tenant's lock and waits for no row."""
     long_expired = CredentialRow.expires_at < func.now() - _EXPIRED_CREDENTIALS_KEPT_FOR
-    for model, condition in (
-        (IdempotencyRow, idempotency.IS_EXPIRED),
-        (CredentialRow, long_expired),
-    ):
-        primary_key = list(model.__table__.primary_key)
-        batch = (
-            select(*primary_key)
-            .where(condition)
-            .limit(purge.BATCH_SIZE)
-            .with_for_update(skip_locked=True)
-        )
-        count = purge.BATCH_SIZE
-        while count == purge.BATCH_SIZE:
-            with turns.taking(""), database.connect() as connection:
-                count = connection.execute(
-                    delete(model).where(tuple_(*primary_key).in_(batch))
-                ).rowcount
+    turns.finish(_drop(IdempotencyRow, idempotency.IS_EXPIRED))
+    turns.finish(_drop(CredentialRow, long_expired))
+
+
+def _drop(model: type[Model], which: ColumnElement[bool]) -> Iterator[None]:
+    primary_key = list(model.__table__.primary_key)
+    batch = select(*primary_key).where(which).limit(purge.BATCH_SIZE)
+    dropping = delete(model).where(
+        tuple_(*primary_key).in_(batch.with_for_update(skip_locked=True))
+    )
+
+    def drop_batch() -> int:
+        with turns.taking(""), database.connect() as connection:
+            return connection.execute(dropping).rowcount
+
+    return batching.until_done(drop_batch, purge.BATCH_SIZE)

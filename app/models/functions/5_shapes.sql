@@ -30,6 +30,18 @@ BEGIN
         GROUP BY emoji) counted);
 END $$;
 
+-- What is left of a message whose sender is erased. Its client id was the sender's own text too.
+-- tests/lifecycle/test_erased_messages.py holds the scrub and the archive to this.
+CREATE OR REPLACE FUNCTION relay_as_erased(m messages, stand_in text, erased_at timestamptz)
+RETURNS messages LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+    m.client_id := stand_in || ':' || m.id;
+    m.deleted_at := least(m.deleted_at, erased_at);
+    SELECT NULL, NULL, NULL, NULL, NULL, NULL, NULL INTO
+        m.body, m.request_hash, m.edited_at, m.mentions, m.reactions, m.metadata, m.attachment_ids;
+    RETURN m;
+END $$;
+
 -- A message as it will be once the erasures in hand have been scrubbed.
 CREATE OR REPLACE FUNCTION relay_as_scrubbed(m messages) RETURNS messages
 LANGUAGE plpgsql STABLE AS $$
@@ -38,10 +50,7 @@ DECLARE
 BEGIN
     SELECT * INTO sender FROM users WHERE tenant_id = m.tenant_id AND id = m.sender_id;
     IF sender.erased_at IS NOT NULL THEN
-        m.client_id := sender.external_id || ':' || m.id;
-        m.deleted_at := least(m.deleted_at, sender.erased_at);
-        SELECT NULL, NULL, NULL, NULL, NULL, NULL
-        INTO m.body, m.edited_at, m.mentions, m.reactions, m.metadata, m.attachment_ids;
+        m := relay_as_erased(m, sender.external_id, sender.erased_at);
     END IF;
     IF m.reactions IS NOT NULL THEN
         m.reactions := relay_reaction_counts(m);

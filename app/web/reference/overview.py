@@ -1,7 +1,7 @@
 """The parts of the API's reference that no signature can give. The text is Markdown."""
 
 from ...core.actors import AdminActor, BackendActor, OperatorActor, UserActor
-from ...log.events import DURABLE_TYPES, PASSING_TYPES
+from ...log.event_types import DURABLE_TYPES, PASSING_TYPES
 
 
 def _listed(names: tuple[str, ...]) -> str:

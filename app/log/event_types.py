@@ -1,0 +1,83 @@
+"""Every type of event. Feeds, webhooks, erasure and purges learn from here how to treat each."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from ..core.errors import InvalidPayload
+from ..core.names import quoted
+
+
+class EventType(NamedTuple):
+    # durable: logged, for feeds and webhooks.  webhook: logged, for webhooks alone.
+    # passing: for open feeds, never logged.    marker: logged, for nobody.
+    kind: Literal["durable", "webhook", "passing", "marker"]
+    # The fields of its data that hold a user's external id, or a list of them.
+    user_fields: tuple[str, ...] = ()
+    # What erasing one of those users does to the logged data.
+    on_erasure: Literal["rename", "blank", "keep"] = "rename"
+    # After it, a copy of an earlier event may hold text that is gone from the database.
+    retracts: bool = False
+    # Its logged data has text of the conversation's, which goes when the conversation is deleted.
+    has_conversation_text: bool = False
+
+
+UNREAD = "message:unread"
+
+_IN_A_MESSAGE = ("senderId", "mentions")
+_IN_A_CONVERSATION = ("ownerId", "participantIds")
+
+EVENT_TYPES = {
+    "message:new": EventType("durable", _IN_A_MESSAGE),
+    "message:updated": EventType("durable", _IN_A_MESSAGE, retracts=True),
+    "message:deleted": EventType("durable", _IN_A_MESSAGE, retracts=True),
+    "reaction:added": EventType("durable", ("userId",), on_erasure="blank"),
+    "reaction:removed": EventType("durable", ("userId",), on_erasure="blank"),
+    "read:updated": EventType("durable", ("userId",)),
+    "conversation:new": EventType("durable", _IN_A_CONVERSATION, has_conversation_text=True),
+    "conversation:updated": EventType("durable", _IN_A_CONVERSATION, has_conversation_text=True),
+    "conversation:deleted": EventType("durable"),
+    "member:added": EventType("durable", ("userId",)),
+    "member:removed": EventType("durable", ("userId",)),
+    # It has to say whom to forget. `log_scrub.forget_old_ids` takes the id out later.
+    "user:deleted": EventType("durable", ("userId",), on_erasure="keep", retracts=True),
+    UNREAD: EventType("webhook", (*_IN_A_MESSAGE, "recipientId")),
+    "presence:changed": EventType("passing", ("online", "offline")),
+    "typing": EventType("passing", ("userId",)),
+    "inbox:changed": EventType("passing"),
+    "tenant:created": EventType("marker"),
+    "log:trimmed": EventType("marker"),
+}
+
+
+def _of_kind(*kinds: str) -> tuple[str, ...]:
+    return tuple(name for name, type_ in EVENT_TYPES.items() if type_.kind in kinds)
+
+
+DURABLE_TYPES = _of_kind("durable")
+PASSING_TYPES = _of_kind("passing")
+WEBHOOK_TYPES = _of_kind("durable", "webhook")
+RETRACTING_TYPES = frozenset(name for name, type_ in EVENT_TYPES.items() if type_.retracts)
+
+_UNKNOWN = EventType(
+    "marker", tuple({field for type_ in EVENT_TYPES.values() for field in type_.user_fields})
+)
+
+
+def of_logged(name: str) -> EventType:
+    """A newer release's type is taken to name users in any field in which a known type does."""
+    return EVENT_TYPES.get(name, _UNKNOWN)
+
+
+def check_declared(name: str) -> None:
+    """Readers pass over a type that they do not know, so it would be lost without a sign."""
+    if name not in EVENT_TYPES:
+        raise LookupError(f"Declare the event type {name!r} in EVENT_TYPES.")
+
+
+def parse_types(values: Sequence[str], known: Sequence[str]) -> frozenset[str]:
+    types = frozenset(filter(None, (name.strip() for value in values for name in value.split(","))))
+    if unknown := sorted(types.difference(known)):
+        raise InvalidPayload(
+            f"{quoted(unknown[0])} is not an event type. Choose from {', '.join(known)}."
+        )
+    return types
