@@ -1,18 +1,19 @@
 """Random edits, deletes, reactions, replies, mentions and metadata, with readers coming and going.
 
 Two things must hold: fetched state is what a simple model says, and any older state plus the
-events since is the same.
+events since is the same, both in the chat page's inbox and by the rules that the docs give.
 """
 
 from collections import Counter
 
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
 from rig.callers import Tenant, ok
 from tests.chance import SEED
 from tests.live.mirror import Mirror
+from tests.live.page_inbox import PageInbox, node
 
 NAMES = ["ada", "bo", "cy"]
 MESSAGES = "/conversations/general/messages"
@@ -24,7 +25,7 @@ types_applied = Counter()
 
 
 class Chat(RuleBasedStateMachine):
-    def __init__(self, admin_key, urls):
+    def __init__(self, admin_key, urls, ask_node):
         super().__init__()
         self.urls, self.tenant = urls, Tenant(urls[0], admin_key)
         self.tenant.group("general", *NAMES)
@@ -36,6 +37,13 @@ class Chat(RuleBasedStateMachine):
         self.mirrors = {name: Mirror(user) for name, user in self.users.items()}
         self.from_the_start = Mirror(self.users["cy"])
         self.connect_or_hang_up("ada", "sse", 0)
+        self.prompt_inbox = PageInbox(ask_node, self.users["bo"])
+        self.late_inboxes = {name: PageInbox(ask_node, user) for name, user in self.users.items()}
+
+    @invariant()
+    def a_page_that_hears_each_event_at_once_is_right(self):
+        """A late one would hide a wrong sum, since a later event often makes it fetch the entry."""
+        self.prompt_inbox.check()
 
     def pick(self, back):
         return self.model[-min(back, len(self.model))]
@@ -123,6 +131,7 @@ class Chat(RuleBasedStateMachine):
     def hang_up(self, name):
         if feed := self.feeds.pop(name, None):
             with feed:
+                self.late_inboxes[name].check()
                 self.check(self.mirrors[name], feed)
 
     def check(self, mirror, feed):
@@ -158,8 +167,9 @@ def text(mentioned):
     return " ".join(["Hi", *(f"@{name}" for name in mentioned)])
 
 
-def test_old_state_plus_events_equals_freshly_fetched_state(deployment, web, other_web):
-    machine = seed(SEED)(lambda: Chat(deployment.admin_key, [web.url, other_web.url]))
+def test_old_state_plus_events_equals_freshly_fetched_state(deployment, web, other_web, stack):
+    ask_node = stack.enter_context(node())
+    machine = seed(SEED)(lambda: Chat(deployment.admin_key, [web.url, other_web.url], ask_node))
 
     run_state_machine_as_test(
         machine,

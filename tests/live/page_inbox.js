@@ -1,0 +1,40 @@
+/** Runs the chat page's inboxes for page_inbox.py: a request a line, and a line in answer. */
+import { createInterface } from "node:readline";
+import { Relay } from "../../app/static/client/relay.js";
+import { Inbox } from "../../app/static/ui/state/inbox.js";
+
+globalThis.reportError = (error) => {
+  throw error;
+};
+
+/** In place of `Session`, which would follow the feed itself. Here the test says when events come. */
+class FedSession {
+  signal = new AbortController().signal;
+  people = { learn() {} };
+  listeners = {};
+
+  constructor({ url, token, userId }) {
+    this.relay = new Relay({ url, getToken: () => token });
+    this.me = { id: userId };
+    this.inbox = new Inbox(this);
+  }
+
+  onStart(follower) {
+    this.start = follower;
+  }
+
+  on(type, listener) {
+    this.listeners[type] = listener;
+  }
+}
+
+const sessions = new Map();
+for await (const line of createInterface({ input: process.stdin })) {
+  const { id, user, page, events = [] } = JSON.parse(line);
+  if (user) sessions.set(id, new FedSession(user));
+  const session = sessions.get(id);
+  if (page) await session.start(page);
+  await Promise.all(events.map(session.listeners.event));
+  process.stdout.write(`${JSON.stringify(session.inbox.entries)}\n`);
+}
+process.exit();
