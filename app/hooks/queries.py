@@ -63,7 +63,7 @@ def made_by(
     connection: Connection, tenant_id: str, creator_id: UserId
 ) -> Sequence[Row[*tuple[Any, ...]]]:
     """Each hook's `id`, `conversation_id` and `bot_external_id`."""
-    # The OFFSET keeps it a probe for each bot, where a join might read all the tenant's hooks.
+    # The OFFSET makes a probe: see docs/internals.md.
     held = (
         select(CredentialRow).filter_by(tenant_id=tenant_id, user_id=UserRow.id).offset(0).lateral()
     )

@@ -21,7 +21,7 @@ _COLUMNS = """
     e.id, e.type, e.conversation_id, e.to_members, e.to_user, e.joins, e.leaves, e.among, e.data,
     shown.message, shown.root_reply_count
 """
-# The LIMIT keeps it a probe for each event, whatever the planner believes.
+# The LIMIT makes a probe: see docs/internals.md.
 _WITH_MESSAGE = """
     LEFT JOIN LATERAL (
         SELECT relay_message_json(m) AS message, CASE WHEN m.reply_to IS NOT NULL

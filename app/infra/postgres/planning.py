@@ -7,8 +7,6 @@ import re
 from collections.abc import Collection
 from functools import lru_cache
 
-from sqlalchemy import Connection
-
 SETTINGS = (
     # Functions and foreign keys keep their plans, including those made while a table was empty.
     "SET LOCAL enable_seqscan = off;"
@@ -55,8 +53,3 @@ def rows_among(table: str, column: str = "id") -> str:
         SELECT found.ctid FROM unnest(CAST(:ids AS uuid[])) AS wanted (id), LATERAL (
             SELECT ctid FROM {table} WHERE tenant_id = :tenant AND {column} = wanted.id OFFSET 0
         ) found))"""  # noqa: S608
-
-
-def plan_probes(connection: Connection) -> None:
-    """For the rest of the transaction. A bitmap scan would read a whole range for one batch."""
-    connection.exec_driver_sql("SET LOCAL enable_bitmapscan = off")

@@ -11,7 +11,6 @@ import msgspec
 from sqlalchemy import delete, insert, select, text
 
 from ...infra import turns
-from ...infra.postgres import planning
 from ...infra.postgres.database import database
 from ...models.segments import RestoreBacklogRow
 from ..leases import TenantLease
@@ -75,7 +74,6 @@ def drain(lease: TenantLease) -> None:
             connection = change.connection
             packed = connection.execute(taking.returning(RestoreBacklogRow.part)).scalar_one()
             part = msgspec.json.decode(packed, type=_Part)
-            planning.plan_probes(connection)
             for rows, statement in (
                 (part.reactions, _ADD_REACTIONS),
                 (part.mentions, _ADD_MENTIONS),

@@ -9,7 +9,7 @@ import msgspec
 from sqlalchemy import Connection, text
 
 from ...core.metadata import pack_metadata
-from ...infra.postgres.planning import among, plan_probes, rows_among
+from ...infra.postgres.planning import among, rows_among
 from ...log.changes import BATCH_ROWS, Change
 from .queries import first_that_fit
 from .shapes import MessageRecord
@@ -58,7 +58,6 @@ def insert_messages(
     connection: Connection, tenant_id: str, records: Sequence[MessageRecord]
 ) -> None:
     """Runs in the caller's transaction. Batches may come in any order."""
-    plan_probes(connection)
     _settle_idempotency_keys(connection, tenant_id, records)
     ids = [record.id for record in records]
     counts: dict[str, int] = dict(connection.execute(_REPLY_COUNTS, among(tenant_id, ids)).all())
@@ -93,7 +92,6 @@ def ready_to_delete(change: Change, ids: Sequence[str]) -> list[str]:
 
     If the very first has too many reactions, this deletes some of them and returns no message.
     """
-    plan_probes(change.connection)
     ready = first_that_fit(change.connection, change.tenant_id, ids)
     if ready or not ids:
         return ready
@@ -107,7 +105,6 @@ def recount_reactions(change: Change, ids: Collection[str]) -> None:
 
 def delete_messages(connection: Connection, tenant_id: str, ids: Collection[str]) -> None:
     """Leaves the messages' attachments in place."""
-    plan_probes(connection)
     roots = list(filter(None, connection.scalars(_DELETE, among(tenant_id, ids))))
     connection.execute(_MOVE_REPLY_COUNTS, {**among(tenant_id, roots), "step": -1})
 
