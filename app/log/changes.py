@@ -17,6 +17,8 @@ from ..infra.postgres.database import database, transaction
 from .event_types import check_declared
 from .events import Appended, Event, encode
 
+# The reactions and mentions that one commit may delete or count, in about 50 ms.
+BATCH_ROWS = 20_000
 # More than this would crowd Redis, so the hubs are sent to Postgres for them.
 _MOST_EVENTS_PUBLISHED = 200
 
@@ -165,7 +167,3 @@ def publish(tenant_id: str, appended: Appended) -> None:
 
 def announce_revoked(id_: str) -> None:
     broker.publish("revoked", id_)
-
-
-# The reactions and mentions that one commit may delete or count, in about 50 ms.
-BATCH_ROWS = 20_000

@@ -1,5 +1,4 @@
--- The log's order. `relay migrate` replaces every function in this folder while the release
--- before is still serving, so a change to one's arguments or result needs a new name.
+-- The log's order, and the lock that keeps it.
 
 -- The newest event, which always exists: a tenant starts with one.
 CREATE OR REPLACE FUNCTION relay_head(tenant uuid) RETURNS uuid
