@@ -11,18 +11,25 @@ globalThis.reportError = (error) => {
 class FedSession {
   signal = new AbortController().signal;
   people = { learn() {} };
+  /** @type {Record<string, Function>} */
   listeners = {};
 
+  /** @param {{ url: string, token: string, userId: string }} user */
   constructor({ url, token, userId }) {
     this.relay = new Relay({ url, getToken: () => token });
     this.me = { id: userId };
-    this.inbox = new Inbox(this);
+    this.inbox = new Inbox(/** @type {any} */ (this));
   }
 
+  /** @param {Function} follower */
   onStart(follower) {
     this.start = follower;
   }
 
+  /**
+   * @param {string} type
+   * @param {Function} listener
+   */
   on(type, listener) {
     this.listeners[type] = listener;
   }
