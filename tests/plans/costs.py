@@ -183,7 +183,7 @@ LOOPS = {
     "checking access": r"FROM credentials c WHERE c.id = held.id",
     "finding webhooks that are behind": r"FROM webhooks w JOIN tenants",
     "delivering to a webhook": r"is_wanted",
-    "logging unread notices": r"INSERT INTO events .*message:unread",
+    "logging unread notices": r"relay_append\w*\(.*message:unread",
     "indexing for search": r"INSERT INTO search_entries",
     "finishing deletions": r"FROM conversations .*deleted_at IS NOT NULL",
     "dropping old idempotency keys": r"DELETE FROM idempotency_keys .*SKIP LOCKED",

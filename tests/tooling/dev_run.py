@@ -15,6 +15,12 @@ from app.cli.local.ports import free_port
 _INHERITED_SETTINGS = ("RELAY_", "DATABASE_URL", "REDIS_URL", "SECRET_KEY", "WEB_CONCURRENCY")
 
 
+def _heed_signals():
+    """Under `nohup` or `&`, the tests' own process ignores these, and so would its children."""
+    for number in (signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, signal.SIG_DFL)
+
+
 class DevRun:
     def __init__(self, command, data_dir, *, cwd, **settings):
         environment = {
@@ -35,6 +41,7 @@ class DevRun:
             stderr=subprocess.STDOUT,
             text=True,
             start_new_session=True,
+            preexec_fn=_heed_signals,  # noqa: PLW1509
         )
 
     def __enter__(self):
@@ -61,7 +68,11 @@ class DevRun:
 
     def wait(self):
         with self.process:
-            self.output += self.process.stdout.read()
+            try:
+                self.output += self.process.stdout.read()
+            except BaseException:  # the test's time is up, and leaving the block would wait
+                self.process.kill()
+                raise
         return self.process.returncode
 
     def descendants(self):
