@@ -4,7 +4,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, Select, and_, any_, func, select
 from sqlalchemy.orm import aliased
 
-from ..chat import gate
+from ..chat import gate, permissions
+from ..chat.conversations import queries as conversations
 from ..core.actors import TenantActor, UserActor
 from ..core.errors import NotFound
 from ..core.names import ConversationRef, ExternalId, UserId, as_uuid, quoted
@@ -39,7 +40,10 @@ def group_to_delete_from(
 
 def page(actor: TenantActor, ref: ConversationRef, query: ListQuery) -> HookPage:
     with database.connect() as connection:
-        statement = _listed(actor.tenant_id, managed_group(connection, actor, ref))
+        # Not through the gate, since a rule that stops writes must not stop a read.
+        group = conversations.enter(connection, actor, ref)
+        permissions.require(actor, group.kind, group.role, "manageHooks")
+        statement = _listed(actor.tenant_id, group.id)
         rows, next_cursor = keys.page_of(connection, statement, query)
     return HookPage(hooks=[Hook(**row._mapping) for row in rows], next_cursor=next_cursor)
 

@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 
+from app.chat import permissions
 from app.models.sql_functions import SUFFIX
 from rig.callers import http, ok
 from tests.checks import refusal
@@ -37,12 +38,13 @@ def test_a_new_refusal_in_the_sql_function_stops_every_write_and_no_read(deploym
     acme, ada = scene.tenant, scene.ada
     hook = ok(acme.post("/conversations/general/hooks", {"name": "Build"}))
     own_hook = ok(ada.post("/conversations/general/hooks", {"name": "Mine"}))
-    writes = [
+    operations = [
         operation
         for operation in OPERATIONS.values()
-        if operation["method"] != "GET"
-        and operation["path"].startswith(("/v1/conversations", "/v1/messages"))
+        if operation["path"].startswith(("/v1/conversations", "/v1/messages"))
     ]
+    reads = [operation for operation in operations if operation["method"] == "GET"]
+    writes = [operation for operation in operations if operation not in reads]
     before = ada.cursor()
 
     with with_rule(deployment, acme, "true"):
@@ -58,6 +60,9 @@ def test_a_new_refusal_in_the_sql_function_stops_every_write_and_no_read(deploym
             ada.delete(f"/conversations/general/hooks/{own_hook['id']}"),
         ]
         posted = http.post(hook["url"], json={"text": "Built"})
+        for operation in reads:
+            for caller in scene.callers(operation):
+                ok(caller.get(scene.path(operation)))
         assert ada.history("general") == ["Lunch?"]
         assert can(ada) == can(acme) == []
 
@@ -78,6 +83,13 @@ def test_a_rule_about_one_action_leaves_the_others_and_a_retry_alone(deployment,
         assert ok(ada.send("general", "Lunch?", key="k1")) == sent
         ok(ada.put(f"/messages/{sent['id']}/reactions/👍"))
         assert [entry["can"] for entry in ada.inbox()] == [EVERYTHING[1:]]
+
+
+def test_no_rule_for_roles_is_about_an_action_that_only_sql_judges():
+    """Such a rule would refuse nobody. It belongs in `relay_refusals`, which has `member_role`."""
+    ruled = permissions._RULES.keys() | permissions._FOR_GROUPS_ONLY.keys()
+
+    assert ruled.isdisjoint({"start", "send", "markRead"})
 
 
 def test_a_conversation_tells_each_caller_what_they_can_do(acme, ada, bo):
