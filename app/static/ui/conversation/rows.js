@@ -111,6 +111,7 @@ function contentOf(conversation, message, isInThread) {
   const { mentions = [], attachments = [], reactions = {}, myReactions = [] } = message;
   const isMine = senderId === me.id;
   const isLive = id !== null && body !== null;
+  const mayWrite = isLive && conversation.can("send");
   const isFound = !isInThread && found?.id === id;
   const matches = (isFound && found.body === body && found.matches) || [];
   return {
@@ -126,8 +127,8 @@ function contentOf(conversation, message, isInThread) {
     delivery: message.delivery ?? null,
     may: {
       react: isLive && conversation.can("react"),
-      reply: isLive && !isInThread && (!replyTo || roots.get(replyTo) !== null),
-      edit: isLive && isMine,
+      reply: mayWrite && !isInThread && (!replyTo || roots.get(replyTo) !== null),
+      edit: mayWrite && isMine,
       delete: isLive && (isMine || conversation.can("moderate")),
     },
   };
