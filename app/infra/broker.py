@@ -94,9 +94,13 @@ class Broker:
             self._resubscribe_at = now + 2 * _BETWEEN_RECONNECTS_SECONDS
 
     def publish(self, topic: str, subject: str, payload: bytes = b"") -> None:
+        self.publish_each(topic, [(subject, payload)])
+
+    def publish_each(self, topic: str, messages: list[tuple[str, bytes]]) -> None:
         """Tells every process, this one first. Best effort: it never fails and never waits long."""
-        self._dispatch(topic, subject, payload)
-        self._outbox.append((f"{self._prefix}{topic}:{subject}", self._signature + payload))
+        for subject, payload in messages:
+            self._dispatch(topic, subject, payload)
+            self._outbox.append((f"{self._prefix}{topic}:{subject}", self._signature + payload))
         if self._flushing_since is None:
             self._flushing_since = time.monotonic()
             gevent.spawn(self._flush)

@@ -153,16 +153,21 @@ def changing(tenant_id: str) -> Iterator[Change]:
             raise AccessEnded
         change = Change(connection, tenant_id, head)
         yield change
-    publish(tenant_id, Appended(head, change.events, time.time()))
+    publish([(tenant_id, Appended(head, change.events, time.time()))])
     for id_ in change.revoked:
         announce_revoked(id_)
 
 
-def publish(tenant_id: str, appended: Appended) -> None:
-    if len(appended.events) > _MOST_EVENTS_PUBLISHED:
-        broker.publish("events", tenant_id, msgspec.json.encode(Appended(HIGHEST_ID, [])))
-    elif appended.events:
-        broker.publish("events", tenant_id, msgspec.json.encode(appended))
+def publish(committed: Sequence[tuple[str, Appended]]) -> None:
+    """Takes each tenant's id with its events."""
+    messages = [(id_, _payload(appended)) for id_, appended in committed if appended.events]
+    if messages:
+        broker.publish_each("events", messages)
+
+
+def _payload(appended: Appended) -> bytes:
+    is_too_many = len(appended.events) > _MOST_EVENTS_PUBLISHED
+    return msgspec.json.encode(Appended(HIGHEST_ID, []) if is_too_many else appended)
 
 
 def announce_revoked(id_: str) -> None:

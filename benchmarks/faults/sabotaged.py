@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,12 +18,12 @@ _publish, _time, _time_ns = log.publish, time.time, time.time_ns
 _clock_offset = int(os.environ.get("FAULT_CLOCK_OFFSET", "0"))
 
 
-def _publish_or_die(tenant_id: str, appended: Appended) -> None:
+def _publish_or_die(committed: Sequence[tuple[str, Appended]]) -> None:
     with suppress(FileNotFoundError):
-        if appended.events:
+        if any(appended.events for _, appended in committed):
             Path(os.environ["FAULT_DIE_FILE"]).unlink()
             os.kill(os.getpid(), signal.SIGKILL)
-    _publish(tenant_id, appended)
+    _publish(committed)
 
 
 log.publish = _publish_or_die

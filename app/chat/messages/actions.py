@@ -144,4 +144,4 @@ def _settle(
     return (outcome, message), event
 
 
-_sends = Batches("relay_send", _Outcome, _settle)
+_sends = Batches("send", _Outcome, _settle)

@@ -63,4 +63,4 @@ def _settle(item: _Mark, outcome: _Outcome, _at: datetime) -> tuple[_Outcome, Ev
     )
 
 
-_marks = Batches("relay_mark_read", _Outcome, _settle)
+_marks = Batches("mark_read", _Outcome, _settle)

@@ -214,6 +214,11 @@ def _is_in_transaction(driver: PostgresConnection) -> bool:
     return bool(driver.closed) or driver.get_transaction_status() != TRANSACTION_STATUS_IDLE
 
 
+def is_outage(error: exc.DBAPIError) -> bool:
+    """Whether `connect` would turn this error into Unavailable."""
+    return isinstance(error.orig, errors.ReadOnlySqlTransaction) or bool(_as_outage(error))
+
+
 def _as_outage(error: exc.DBAPIError) -> str | None:
     """What to tell the caller, unless the error is a fault of Relay's own."""
     if isinstance(error.orig, _MISSING_SCHEMA):

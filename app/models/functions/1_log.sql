@@ -62,13 +62,20 @@ BEGIN
     RETURN id;
 END $$;
 
--- Takes the tenant's lock and returns its head, or null if the tenant is deleted.
+-- Takes the tenant's lock and returns its head. That is null if the tenant is deleted, or if its
+-- lock is held and the caller may not wait.
 -- These are two statements because the first one's snapshot is from before its wait.
-CREATE OR REPLACE FUNCTION relay_lock(tenant uuid, OUT head uuid, OUT is_disabled boolean)
-LANGUAGE plpgsql SET lock_timeout = '3s' AS $$
+CREATE OR REPLACE FUNCTION relay_lock(
+    tenant uuid, may_wait boolean = true, OUT head uuid, OUT is_disabled boolean
+) LANGUAGE plpgsql SET lock_timeout = '3s' AS $$
 BEGIN
-    SELECT disabled INTO is_disabled FROM tenants
-    WHERE id = tenant AND deleted_at IS NULL FOR NO KEY UPDATE;
+    IF may_wait THEN
+        SELECT disabled INTO is_disabled FROM tenants
+        WHERE id = tenant AND deleted_at IS NULL FOR NO KEY UPDATE;
+    ELSE
+        SELECT disabled INTO is_disabled FROM tenants
+        WHERE id = tenant AND deleted_at IS NULL FOR NO KEY UPDATE SKIP LOCKED;
+    END IF;
     IF FOUND THEN
         head := relay_head(tenant);
     END IF;

@@ -3,10 +3,12 @@
 -- exception, so that it cannot undo its neighbours.
 --
 -- It repeats two of Relay's planner settings for those who call it directly, as benchmarks do.
-CREATE OR REPLACE FUNCTION relay_send(tenant uuid, candidate uuid, batch json) RETURNS json
+CREATE OR REPLACE FUNCTION relay_send(
+    tenant uuid, candidate uuid, batch json, may_wait boolean = true
+) RETURNS json
 LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-    locked record := relay_lock(tenant);
+    locked record := relay_lock(tenant, may_wait);
     head uuid := locked.head;
     stored_at timestamptz := clock_timestamp();
     item record;

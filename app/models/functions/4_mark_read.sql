@@ -1,12 +1,14 @@
 -- Moves a batch of read marks, in the manner of relay_send.
-CREATE OR REPLACE FUNCTION relay_mark_read(tenant uuid, candidate uuid, batch json) RETURNS json
+CREATE OR REPLACE FUNCTION relay_mark_read(
+    tenant uuid, candidate uuid, batch json, may_wait boolean = true
+) RETURNS json
 LANGUAGE plpgsql AS $$
 DECLARE
     -- Telling everyone of everyone's reading grows with the square of a group's size.
     largest_group_told constant int := 100;
     longest_step constant int := 2000;
     passed uuid[];
-    locked record := relay_lock(tenant);
+    locked record := relay_lock(tenant, may_wait);
     head uuid := locked.head;
     marked_at timestamptz := clock_timestamp();
     item record;
