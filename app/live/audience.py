@@ -12,7 +12,7 @@ from .wires import Broadcast
 
 
 def addresses(event: Event) -> dict[str, str]:
-    """Who sees an event. The query in `replay` repeats this rule, and a test compares the two.
+    """Who sees an event. `relay_replay` repeats this rule, and a test compares the two.
 
     Each key is a user, a conversation or EVERYONE. Its value is the last event with which a reader
     may have joined that address and still see this one.

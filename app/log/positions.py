@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+import msgspec
 from sqlalchemy import Connection, text
 
 from ..core.actors import OperatorActor
@@ -10,11 +11,7 @@ from ..core.names import OPERATOR_PREFIX
 from ..infra.postgres.database import database
 from .inbox_marks import MARKED_TENANTS, InboxMarks
 
-_PLACE = text("""
-    SELECT relay_head(id) AS head, floor, floor = :after OR EXISTS (
-        SELECT FROM events WHERE tenant_id = :tenant AND id = :after) AS is_known
-    FROM tenants WHERE id = :tenant AND deleted_at IS NULL
-""")
+_PLACE = text("SELECT * FROM relay_place(:tenant, :after)")
 _HEADS = text("""
     SELECT id, relay_head(id) AS head FROM tenants
     WHERE id = ANY(CAST(:tenants AS uuid[])) AND deleted_at IS NULL
@@ -36,22 +33,34 @@ _OPERATOR_MARKS = text("""
 """)
 
 
+class Place(msgspec.Struct):
+    """From `relay_place`."""
+
+    head: str
+    floor: str
+    is_known: bool | None
+
+    def check(self, after: str | None) -> None:
+        if after is not None and after < self.floor:
+            raise CursorExpired(
+                "The events after this cursor are no longer kept. Reload the inbox and go on from "
+                "its eventCursor."
+            )
+        if after is not None and not self.is_known:
+            raise InvalidCursor(
+                "This cursor is not in this tenant's log. Reload the inbox and go on from its "
+                "eventCursor."
+            )
+
+
 def check_cursor(connection: Connection, tenant_id: str, after: str | None) -> str:
     """Returns the head, if the log can be followed to it from `after`."""
-    place = connection.execute(_PLACE, {"tenant": tenant_id, "after": after}).first()
-    if place is None:
+    row = connection.execute(_PLACE, {"tenant": tenant_id, "after": after}).first()
+    if row is None:
         raise TenantGone
-    if after is not None and after < place.floor:
-        raise CursorExpired(
-            "The events after this cursor are no longer kept. Reload the inbox and go on from "
-            "its eventCursor."
-        )
-    if after is not None and not place.is_known:
-        raise InvalidCursor(
-            "This cursor is not in this tenant's log. Reload the inbox and go on from its "
-            "eventCursor."
-        )
-    return str(place.head)
+    place = Place(*row)
+    place.check(after)
+    return place.head
 
 
 def head(connection: Connection, tenant_id: str) -> str:
