@@ -17,6 +17,8 @@ class EventType(NamedTuple):
     on_erasure: Literal["rename", "blank", "keep"] = "rename"
     # After it, a copy of an earlier event may hold text that is gone from the database.
     retracts: bool = False
+    # Its data is a message as it now is, which is how earlier events are to show that message too.
+    revises: bool = False
     # Its logged data has text of the conversation's, which goes when the conversation is deleted.
     has_conversation_text: bool = False
 
@@ -28,8 +30,8 @@ _IN_A_CONVERSATION = ("ownerId", "participantIds")
 
 EVENT_TYPES = {
     "message:new": EventType("durable", _IN_A_MESSAGE),
-    "message:updated": EventType("durable", _IN_A_MESSAGE, retracts=True),
-    "message:deleted": EventType("durable", _IN_A_MESSAGE, retracts=True),
+    "message:updated": EventType("durable", _IN_A_MESSAGE, retracts=True, revises=True),
+    "message:deleted": EventType("durable", _IN_A_MESSAGE, retracts=True, revises=True),
     "reaction:added": EventType("durable", ("userId",), on_erasure="blank"),
     "reaction:removed": EventType("durable", ("userId",), on_erasure="blank"),
     "read:updated": EventType("durable", ("userId",)),
@@ -57,6 +59,7 @@ DURABLE_TYPES = _of_kind("durable")
 PASSING_TYPES = _of_kind("passing")
 WEBHOOK_TYPES = _of_kind("durable", "webhook")
 RETRACTING_TYPES = frozenset(name for name, type_ in EVENT_TYPES.items() if type_.retracts)
+REVISING_TYPES = frozenset(name for name, type_ in EVENT_TYPES.items() if type_.revises)
 
 _UNKNOWN = EventType(
     "marker", tuple({field for type_ in EVENT_TYPES.values() for field in type_.user_fields})
