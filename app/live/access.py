@@ -67,19 +67,21 @@ class Access:
 
     def _check(self) -> None:
         started_at = time.monotonic()
-        self._verified = {
-            digest: kept
-            for digest, kept in self._verified.items()
-            if started_at - kept.at < _KEEP_SECONDS
-        }
-        self._of_caller = {
-            caller: own for caller, own in self._of_caller.items() if own[-1] in self._verified
-        }
-        actors = [actor for actor, _ in self._verified.values()]
-        actors += [feed.actor for feed in open_feeds.all]
-        if actors and (ended := credentials.ended(actors)):
+        self._forget_older(than=started_at - _KEEP_SECONDS)
+        # A feed's actor is nearly always a kept one too.
+        actors = {id(actor): actor for actor, _ in self._verified.values()}
+        actors.update({id(feed.actor): feed.actor for feed in open_feeds.all})
+        if actors and (ended := credentials.ended(actors.values())):
             self._end(ended)
         self._checked_at = started_at
+
+    def _forget_older(self, than: float) -> None:
+        if old := [digest for digest, kept in self._verified.items() if kept.at < than]:
+            for digest in old:
+                del self._verified[digest]
+            self._of_caller = {
+                caller: own for caller, own in self._of_caller.items() if own[-1] in self._verified
+            }
 
     def _end(self, ended: set[str]) -> None:
         self._ended_at.update(dict.fromkeys(ended, time.monotonic()))

@@ -37,8 +37,7 @@ from ..providers import key_sets
 from ..tenants import queries as tenants
 from ..users import actions as users
 from ..users.queries import check_not_erased
-from ..users.queries import find as find_users
-from . import holders, queries, tokens, unverified
+from . import holders, look_ups, tokens, unverified
 from .shapes import BEARER_KINDS, CredentialKind, signing_secret
 
 _LAST_USE_PRECISION = timedelta(minutes=1)
@@ -110,8 +109,7 @@ def _from_hook_secret(secret: str) -> Actor:
         raise UnknownCredential
     bot = _holder_of(credential)
     if isinstance(bot, UserActor) and bot.creator_id:
-        with database.connect() as connection:
-            holders.load(connection, bot.tenant_id, bot.creator_id, bot.grant)
+        holders.look_up(bot.tenant_id, bot.creator_id, bot.grant)
     return bot
 
 
@@ -149,13 +147,12 @@ def _from_own_token(token: str, is_ticket: bool) -> Actor:
         )
     grant = Grant(claims.cid, claims.exp)
     charge_verifying_to(claims.tid, claims.uid or claims.sub)
-    with database.connect() as connection:
-        if claims.cid and not queries.current(connection, claims.cid):
-            raise Unauthorized("The credential that this token came from has been revoked.")
-        if claims.tid:
-            actor = holders.load(connection, claims.tid, claims.uid, grant)
-            holders.check_issued_since(actor.last_disabled_at, claims.lda)
-            return actor
+    if claims.cid and not look_ups.is_current(claims.cid):
+        raise Unauthorized("The credential that this token came from has been revoked.")
+    if claims.tid:
+        actor = holders.look_up(claims.tid, claims.uid, grant)
+        holders.check_issued_since(actor.last_disabled_at, claims.lda)
+        return actor
     return OperatorActor(operator_id=str(claims.sub).removeprefix(OPERATOR_PREFIX), grant=grant)
 
 
@@ -226,11 +223,11 @@ def _join(
     backend: BackendActor, external_id: ExternalId, kind: UserKind, name: str | None
 ) -> UserActor:
     try:
-        with database.connect() as connection:
-            user = find_users(connection, backend.tenant_id, [external_id]).get(external_id)
-            if user is None:  # checked before the tenant's lock, so a refusal delays no writer
-                check_not_erased(connection, backend.tenant_id, [external_id])
+        user = look_ups.user_named(backend.tenant_id, external_id)
         if user is None:
+            # Before the tenant's lock, so that a refusal delays no writer.
+            with database.connect() as connection:
+                check_not_erased(connection, backend.tenant_id, [external_id])
             user = _store(backend, external_id, kind, name)
         elif name not in (None, user.name) and not user.disabled:
             with suppress(Unavailable):  # the user can still read, under their old name

@@ -9,6 +9,7 @@ from ...core.errors import Unauthorized
 from ...core.names import UserId, quoted
 from ...models.tenants import TenantRow
 from ...models.users import UserRow
+from . import look_ups
 from .shapes import SIGN_IN_KINDS
 
 
@@ -27,15 +28,17 @@ def load(
     connection: Connection, tenant_id: str, user_id: UserId | None, grant: Grant
 ) -> TenantActor:
     tenant = connection.execute(select(TenantRow).filter_by(id=tenant_id, deleted_at=None)).first()
-    if tenant is None:
-        raise Unauthorized("The tenant has been deleted.")
-    backend = backend_of(tenant, grant)
+    backend = _existing_backend(tenant, grant)
     if user_id is None:
         return backend
     user = connection.execute(select(UserRow).filter_by(tenant_id=tenant_id, id=user_id)).first()
-    if user is None or user.erased_at:
-        raise Unauthorized("The user has been deleted.")
-    return user_of(backend, user)
+    return _existing_user(backend, user)
+
+
+def look_up(tenant_id: str, user_id: UserId | None, grant: Grant) -> TenantActor:
+    """As `load`, for a caller who holds no connection."""
+    backend = _existing_backend(look_ups.tenant(tenant_id), grant)
+    return _existing_user(backend, look_ups.user(tenant_id, user_id)) if user_id else backend
 
 
 def reload(connection: Connection, actor: UserActor) -> UserActor:
@@ -78,6 +81,18 @@ def check_issued_since(last_disabled_at: float, issued_at: float) -> None:
         raise Unauthorized(
             "This was issued before its user or tenant was disabled, which ended it. Get a new one."
         )
+
+
+def _existing_backend(tenant: Row[Any] | None, grant: Grant) -> BackendActor:
+    if tenant is None:
+        raise Unauthorized("The tenant has been deleted.")
+    return backend_of(tenant, grant)
+
+
+def _existing_user(backend: BackendActor, user: Row[Any] | None) -> UserActor:
+    if user is None or user.erased_at:
+        raise Unauthorized("The user has been deleted.")
+    return user_of(backend, user)
 
 
 def _last_disabled_at(row: Row[Any]) -> float:

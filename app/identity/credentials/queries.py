@@ -1,4 +1,4 @@
-from collections.abc import Collection
+from collections.abc import Collection, Set
 from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, func, or_, select, text
@@ -17,24 +17,19 @@ _OF_KIND = (
     .where(IS_CURRENT)
     .order_by(CredentialRow.created_at.desc())
 )
-_ENDED = text("""
-    SELECT id FROM unnest(CAST(:tenants AS uuid[])) AS held (id) WHERE NOT EXISTS (
-        SELECT FROM tenants t WHERE t.id = held.id AND t.deleted_at IS NULL AND NOT t.disabled)
+# Those that have ended, with a null time, and those that were once disabled, with when.
+_ENDINGS = text("""
+    SELECT held.id, CASE WHEN t.deleted_at IS NULL AND NOT t.disabled THEN t.last_disabled_at END
+    FROM unnest(CAST(:tenants AS uuid[])) AS held (id)
+    LEFT JOIN LATERAL (SELECT * FROM tenants WHERE id = held.id LIMIT 1) t ON true
+    WHERE t.id IS NULL OR t.deleted_at IS NOT NULL OR t.disabled OR t.last_disabled_at IS NOT NULL
     UNION ALL
-    SELECT id FROM users
-    WHERE tenant_id = ANY(CAST(:tenants AS uuid[])) AND disabled
+    SELECT id, CASE WHEN NOT disabled THEN last_disabled_at END FROM users
+    WHERE tenant_id = ANY(CAST(:tenants AS uuid[])) AND (disabled OR last_disabled_at IS NOT NULL)
       AND id = ANY(CAST(:users AS uuid[]))
     UNION ALL
-    SELECT id FROM unnest(CAST(:credentials AS uuid[])) AS held (id) WHERE NOT EXISTS (
+    SELECT id, NULL FROM unnest(CAST(:credentials AS uuid[])) AS held (id) WHERE NOT EXISTS (
         SELECT FROM credentials c WHERE c.id = held.id AND coalesce(c.expires_at > now(), true))
-""")
-_LAST_DISABLED = text("""
-    SELECT id, last_disabled_at FROM tenants
-    WHERE id = ANY(CAST(:tenants AS uuid[])) AND last_disabled_at IS NOT NULL
-    UNION ALL
-    SELECT id, last_disabled_at FROM users
-    WHERE tenant_id = ANY(CAST(:tenants AS uuid[])) AND last_disabled_at IS NOT NULL
-      AND id = ANY(CAST(:users AS uuid[]))
 """)
 
 
@@ -49,20 +44,23 @@ def current_of_kind(connection: Connection, tenant_id: str, kind: CredentialKind
 
 def ended(actors: Collection[Actor]) -> set[str]:
     """The ids of the tenants, users and credentials behind these actors that are no longer good."""
-    held: dict[str, set[str]] = {
-        "tenants": {a.tenant_id for a in actors if isinstance(a, BackendActor | UserActor)},
-        "users": {a.id for a in actors if isinstance(a, UserActor)},
-        "credentials": {a.grant.credential_id for a in actors if a.grant.credential_id},
+    users = [actor for actor in actors if isinstance(actor, UserActor)]
+    backends = [actor for actor in actors if isinstance(actor, BackendActor)]
+    held: dict[str, Set[str | None]] = {
+        "tenants": {user.tenant_id for user in users} | {each.tenant_id for each in backends},
+        "users": {user.id for user in users},
+        "credentials": {actor.grant.credential_id for actor in actors},
     }
     # Array literals: adapting 10,000 ids one by one would stall the process.
-    parameters = {name: "{" + ",".join(ids) + "}" for name, ids in held.items()}
+    parameters = {name: "{" + ",".join(filter(None, ids)) + "}" for name, ids in held.items()}
     with database.connect("hub") as connection:
-        ids = set(connection.scalars(_ENDED, parameters))
-        times = {id_: at.timestamp() for id_, at in connection.execute(_LAST_DISABLED, parameters)}
+        endings = connection.execute(_ENDINGS, parameters).all()
+    ids = {id_ for id_, at in endings if at is None}
     # Someone may have been disabled and enabled again between two of these checks.
-    return ids | {
-        actor.id
-        for actor in actors
-        if isinstance(actor, UserActor)
-        and actor.last_disabled_at < max(times.get(actor.id, 0), times.get(actor.tenant_id, 0))
-    }
+    if times := {id_: at.timestamp() for id_, at in endings if at}:
+        ids.update(
+            user.id
+            for user in users
+            if user.last_disabled_at < max(times.get(user.id, 0), times.get(user.tenant_id, 0))
+        )
+    return ids

@@ -15,7 +15,7 @@ Value = TypeVar("Value")
 
 
 class Gathered(Generic[Key, Value]):
-    """Answers all waiting look-ups with one query, for what anyone may ask without a credential.
+    """Answers all waiting look-ups with one query. Each must be a probe, which costs little.
 
     A flood of look-ups costs one connection, and nobody waits behind it. An answer is never older
     than its question.
@@ -35,7 +35,7 @@ class Gathered(Generic[Key, Value]):
         return self._answers.get().get(key)  # type: ignore[union-attr]
 
     def _run(self) -> None:
-        on_behalf_of.set(Caller("", self._fetch.__qualname__))
+        on_behalf_of.set(Caller("", f"look-ups {id(self)}"))
         while self._keys:
             keys, answers = self._take()
             try:
