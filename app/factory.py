@@ -6,7 +6,7 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 from .chat.members import actions as members
 from .hooks import actions as hooks
 from .hooks.routes import posting as slack
-from .http import headers, problems
+from .http import headers, problems, short_path
 from .http.rate_limits import rate_limits
 from .identity import disabling
 from .identity.operators import actions as operators
@@ -43,6 +43,7 @@ def create_app() -> Flask:
     _connect_features()
 
     problems.install(app)
+    short_path.install(app, v1.ROUTES)
     headers.install(app)
     if hops := settings().trusted_proxies:
         # Never X-Forwarded-Host: routers pass on whatever the client put there.

@@ -7,7 +7,7 @@ import gevent
 import msgspec
 from flask import Request
 
-from ..core.errors import InvalidPayload, PayloadTooLarge, Refusal
+from ..core.errors import InvalidPayload, PayloadTooLarge
 from ..infra.event_loop import computing
 
 T = TypeVar("T")
@@ -43,9 +43,7 @@ def read_up_to(request: Request, size: int, *, if_stalled: str, if_broken: str) 
     try:
         with gevent.Timeout(STALLED_BODY_SECONDS, InvalidPayload(if_stalled)):
             data: bytes = request.environ["wsgi.input"].read(size)
-    except Refusal:  # that one, or the server's when it needs the room
-        raise
-    except Exception:  # noqa: BLE001 (gunicorn's parse errors share no other base)
+    except OSError:
         raise InvalidPayload(if_broken) from None
     return data
 

@@ -1,21 +1,20 @@
 """What every request and reply goes through: method override, CORS, caching and compression."""
 
-import gzip
 import random
 import re
 from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from flask import Flask, Response, request
+from flask import Flask, request
 
 from ..core.errors import InvalidPayload
 from ..infra.callers import Caller, on_behalf_of
 from ..infra.logs import request_id
+from .compression import compress
 
 _OVERRIDABLE = ("PUT", "PATCH", "DELETE")
 _REQUEST_ID = re.compile(r"[A-Za-z0-9+/=_-]{8,200}")
 _HOST = re.compile(r"([A-Za-z0-9._-]{1,255}|\[[0-9A-Fa-f:.]{2,45}\])(:[0-9]{1,5})?")
-_GZIP_FROM_BYTES = 1400  # less than this fits in one packet anyway
 
 _ALLOWED_HEADERS = (
     "Authorization, Cache-Control, Content-Type, Idempotency-Key, If-Range, Last-Event-ID, "
@@ -43,8 +42,8 @@ _PREFLIGHT = [
 
 def install(app: Flask) -> None:
     app.wsgi_app = _with_headers(app.wsgi_app)  # type: ignore[method-assign, assignment]
-    app.before_request(_begin)
-    app.after_request(_compress)
+    app.before_request(_begin_in_flask)
+    app.after_request(lambda response: compress(request.environ, response))
 
 
 def _with_headers(inner: WSGIApplication) -> WSGIApplication:
@@ -52,7 +51,7 @@ def _with_headers(inner: WSGIApplication) -> WSGIApplication:
 
     def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         given = environ.get("HTTP_X_REQUEST_ID")
-        id_ = given if given and _REQUEST_ID.fullmatch(given) else f"{random.getrandbits(96):024x}"
+        id_ = given if given and _REQUEST_ID.fullmatch(given) else random.randbytes(12).hex()  # noqa: S311
         request_id.set(id_)
         # The caller is the address until a credential is verified. Without this, a request would be
         # charged to the caller of the connection's previous request.
@@ -68,7 +67,7 @@ def _with_headers(inner: WSGIApplication) -> WSGIApplication:
         def start(status: str, headers: list[tuple[str, str]], exc_info=None):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
             extra = _EVERYWHERE
             if is_api:
-                extra = _UNDER_V1 if any(h[0] == "Cache-Control" for h in headers) else _NOT_CACHED
+                extra = _UNDER_V1 if "Cache-Control" in dict(headers) else _NOT_CACHED
             return start_response(status, [*headers, *extra, ("X-Request-Id", id_)], exc_info)
 
         return inner(environ, start)
@@ -76,9 +75,13 @@ def _with_headers(inner: WSGIApplication) -> WSGIApplication:
     return application
 
 
-def _begin() -> None:
-    environ, rule = request.environ, request.url_rule
-    environ["relay.route"] = rule.rule if rule else None  # for the request log
+def _begin_in_flask() -> None:
+    rule = request.url_rule
+    begin(request.environ, rule.rule if rule else None)
+
+
+def begin(environ: WSGIEnvironment, route: str | None) -> None:
+    environ["relay.route"] = route  # for the request log
     # The host goes into links.
     if "HTTP_HOST" in environ and not _HOST.fullmatch(environ["HTTP_HOST"]):
         raise InvalidPayload("The Host header is not a host name. Send `Host: NAME[:PORT]`.")
@@ -86,18 +89,3 @@ def _begin() -> None:
     override = environ.get("HTTP_X_HTTP_METHOD_OVERRIDE", "POST")
     if environ["REQUEST_METHOD"] == "POST" and override.upper() != "POST":
         raise InvalidPayload("X-HTTP-Method-Override must be PUT, PATCH or DELETE.")
-
-
-def _compress(response: Response) -> Response:
-    body = response.response
-    if (
-        isinstance(body, list)
-        and body
-        and len(body[0]) >= _GZIP_FROM_BYTES
-        and response.mimetype == "application/json"
-    ):
-        response.vary.add("Accept-Encoding")
-        if request.accept_encodings["gzip"]:
-            response.set_data(gzip.compress(response.get_data(), compresslevel=1))
-            response.content_encoding = "gzip"
-    return response

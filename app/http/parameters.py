@@ -16,6 +16,7 @@ from ..core.names import quoted
 T = TypeVar("T", bound=msgspec.Struct)
 
 _CACHE_BUSTER = "_"
+_PAIRS = "relay.query"
 _QUOTED_STRING = re.compile(r'"((?:[^"\\]|\\["\\])*)"')
 
 
@@ -25,7 +26,7 @@ def check_path(request: Request) -> None:
 
 
 def header(request: Request, name: str, *, is_percent_encoded: bool = False) -> str | None:
-    value = request.environ.get("HTTP_" + name.upper().replace("-", "_"))
+    value = request.environ.get(_variable_for(name))
     if value is None:
         return None
     raw = value.encode("latin-1")
@@ -44,18 +45,28 @@ def idempotency_key(request: Request) -> str | None:
 
 def check_query_names(request: Request, known: Collection[str]) -> None:
     """Ignoring a misspelt filter would answer with more than was asked for."""
-    for name, _ in parse_qsl(request.query_string.decode(errors="replace"), keep_blank_values=True):
+    for name, _ in _query_pairs(request):
         if name not in known and name != _CACHE_BUSTER:
             takes = f"It takes {', '.join(known)}." if known else "It takes none."
             raise InvalidPayload(f"This endpoint has no query parameter {quoted(name)}. {takes}")
 
 
 def query(request: Request, shape: type[T]) -> T:
-    _as_text(unquote_to_bytes(request.query_string), "The query string")
-    try:
-        return convert(parse_qsl(request.query_string.decode()), shape, "query string")
-    except UnicodeError:
-        raise InvalidPayload("The query string is not valid UTF-8. Percent-encode it.") from None
+    if b"%" in request.query_string:  # the worker lets nothing else through but printable ASCII
+        _as_text(unquote_to_bytes(request.query_string), "The query string")
+    return convert([pair for pair in _query_pairs(request) if pair[1]], shape, "query string")
+
+
+def ticket(request: Request) -> str | None:
+    return next((value for name, value in _query_pairs(request) if name == "ticket"), None)
+
+
+def _query_pairs(request: Request) -> list[tuple[str, str]]:
+    """Parsed once for each request."""
+    environ = request.environ
+    if _PAIRS not in environ:
+        environ[_PAIRS] = parse_qsl(environ["QUERY_STRING"], keep_blank_values=True)
+    return environ[_PAIRS]  # type: ignore[no-any-return]
 
 
 def convert(pairs: Iterable[tuple[str, str]], shape: type[T], source: str) -> T:
@@ -71,6 +82,11 @@ def convert(pairs: Iterable[tuple[str, str]], shape: type[T], source: str) -> T:
         return msgspec.convert(values | lists, shape, strict=False)
     except msgspec.ValidationError as error:
         raise InvalidPayload(f"The {source} is not what this endpoint takes: {error}.") from None
+
+
+@cache
+def _variable_for(header_name: str) -> str:
+    return "HTTP_" + header_name.upper().replace("-", "_")
 
 
 @cache

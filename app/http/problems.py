@@ -30,9 +30,16 @@ class Problem(Reply, kw_only=True):
 
 
 def install(app: Flask) -> None:
-    app.register_error_handler(Refusal, refused)
     app.register_error_handler(HTTPException, _not_routed)
-    app.register_error_handler(Exception, _crashed)
+    app.register_error_handler(Exception, lambda error: response_for(error, request.endpoint))
+
+
+def response_for(error: Exception, endpoint: str | None) -> Response:
+    if isinstance(error, Refusal):
+        return refused(error)
+    log.error("%s failed", endpoint, exc_info=error)
+    detail = "Relay has a fault, and has logged it under this reply's X-Request-Id."
+    return _problem(*FAULT, detail)
 
 
 def document(status: int, code: str, detail: str) -> bytes:
@@ -67,9 +74,3 @@ def _not_routed(error: HTTPException) -> Response:
         detail = f"There is nothing at {quoted(request.path)}. /docs lists the endpoints."
         return _problem(404, "not_found", detail)
     return _problem(error.code or 400, "invalid_payload", error.description or error.name)
-
-
-def _crashed(error: Exception) -> Response:
-    log.error("%s failed", request.endpoint, exc_info=error)
-    detail = "Relay has a fault, and has logged it under this reply's X-Request-Id."
-    return _problem(*FAULT, detail)

@@ -15,13 +15,16 @@ A view that reads the body itself, or makes its own Response, says what they hol
 
     @routes.post("/files", takes=[Media("*/*")])
     @routes.get("/files/<file_id>", gives=[Media("*/*")])
+
+With `skips_flask`, a route is served by `short_path`. Its view cannot use `flask.request`, and may
+return a WSGI application.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial, wraps
-from typing import Any, TypeVar, get_args, get_type_hints
-from wsgiref.types import StartResponse, WSGIEnvironment
+from typing import Any, TypeAlias, TypeVar, cast, get_args, get_type_hints
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 import msgspec
 from flask import Blueprint, Request, Response, request
@@ -31,6 +34,8 @@ from ..core.shapes import Created, Nothing, Query
 from . import authentication, bodies, drafts, parameters
 
 View = TypeVar("View", bound=Callable[..., Any])
+# From a request and the parameters in its path to its reply.
+Handler: TypeAlias = Callable[[Request, Mapping[str, str]], WSGIApplication]
 
 _PATH_PARSERS: dict[str, Callable[[str], Any]] = {
     "conversation": parse_conversation_ref,
@@ -78,6 +83,7 @@ class Routes:
         self.heading = listed_under or name
         self.blueprint = Blueprint(name, __name__, url_prefix="/v1")
         self.operations: list[Operation] = []
+        self.short_paths: dict[tuple[str, str], Handler] = {}  # by method and rule
         self.get = partial(self._route, "GET")
         self.post = partial(self._route, "POST")
         self.put = partial(self._route, "PUT")
@@ -90,6 +96,7 @@ class Routes:
         path: str,
         *,
         takes_ticket: bool = False,
+        skips_flask: bool = False,
         takes: Sequence[Media] = (),
         gives: Sequence[Media] = (),
         headers: Mapping[str, str] = {},
@@ -98,13 +105,21 @@ class Routes:
             hints = get_type_hints(view, include_extras=True)
             operation = Operation(method, path, view, hints, takes_ticket, takes, gives, headers)
             self.operations.append(operation)
-            self.blueprint.add_url_rule(path, view_func=_dispatcher(operation), methods=[method])
+            handle = _handler(operation)
+            if skips_flask:
+                self.short_paths[method, f"{self.blueprint.url_prefix}{path}"] = handle
+
+            @wraps(view)
+            def dispatch(**in_path: str) -> WSGIApplication:
+                return handle(request._get_current_object(), in_path)  # type: ignore[attr-defined]
+
+            self.blueprint.add_url_rule(path, view_func=dispatch, methods=[method])
             return view
 
         return register
 
 
-def _dispatcher(operation: Operation) -> Callable[..., Response]:
+def _handler(operation: Operation) -> Handler:
     hints, view = operation.hints, operation.view
     readers: dict[str, Callable[[Request], Any]] = {
         "idempotency_key": parameters.idempotency_key,
@@ -116,9 +131,7 @@ def _dispatcher(operation: Operation) -> Callable[..., Response]:
     callers, query_names = operation.callers, operation.query_names
     takes_json = "body" in hints or "draft" in hints
 
-    @wraps(view)
-    def dispatch(**path: str) -> Response:
-        current: Request = request._get_current_object()  # type: ignore[attr-defined]
+    def handle(current: Request, path: Mapping[str, str]) -> WSGIApplication:
         arguments: dict[str, Any] = {}
         if callers:  # who is asking comes before what they ask
             arguments["actor"] = authentication.identify(
@@ -138,7 +151,7 @@ def _dispatcher(operation: Operation) -> Callable[..., Response]:
             arguments[_VIEW_PARAMETERS.get(name, name)] = _PATH_PARSERS.get(name, str)(value)
         return _respond(view(**arguments))
 
-    return dispatch
+    return handle
 
 
 def _has_body(current: Request) -> bool:
@@ -160,9 +173,9 @@ class _JsonResponse(Response):
         return () if environ["REQUEST_METHOD"] == "HEAD" else self.iter_encoded()
 
 
-def _respond(result: Any) -> Response:
-    if isinstance(result, Response):
-        return result
+def _respond(result: Any) -> WSGIApplication:
+    if callable(result):  # a Response, or another WSGI application
+        return cast(WSGIApplication, result)
     if result is None:
         response = Response(status=204)
         del response.headers["Content-Type"]

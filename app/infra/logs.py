@@ -50,6 +50,5 @@ CONFIG = {
     "loggers": {
         "relay": {"level": "INFO"},
         "gunicorn.error": {"level": "INFO", "handlers": [], "propagate": True},
-        "gunicorn.access": {"handlers": [], "propagate": False},
     },
 }

@@ -3,10 +3,10 @@
 import socket
 import sys
 from contextlib import suppress
-from typing import Self
+from typing import Any, Self
 
 import gevent
-from gevent.event import Event
+from gevent.hub import Waiter
 
 _READABLE = 1
 
@@ -17,15 +17,18 @@ class Client:
     Without watching the socket, a hang-up would show only at the second write after it.
     """
 
-    __slots__ = ("_watcher", "_woken", "is_gone", "socket")
+    __slots__ = ("_is_woken", "_loop", "_sleeper", "_watcher", "is_gone", "socket")
 
     def __init__(self, connection: socket.socket) -> None:
         self.socket = connection
         self.is_gone = False
-        self._woken = Event()
+        self._loop: Any = gevent.get_hub().loop
+        # In place of gevent's Event and Timeout, which would be a tenth of a long-poll's cost.
+        self._sleeper: Waiter[None] | None = None
+        self._is_woken = False
 
     def __enter__(self) -> Self:
-        self._watcher = gevent.get_hub().loop.io(self.socket.fileno(), _READABLE)
+        self._watcher = self._loop.io(self.socket.fileno(), _READABLE)
         self._watcher.start(self._on_readable)
         return self
 
@@ -33,11 +36,22 @@ class Client:
         self._watcher.close()
 
     def wake(self) -> None:
-        self._woken.set()
+        """Ends the present sleep, or else the next."""
+        if self._sleeper and not self._is_woken:
+            self._loop.run_callback(self._resume, self._sleeper)
+        self._is_woken = True
 
     def sleep(self, seconds: float) -> None:
-        self._woken.wait(max(seconds, 0))
-        self._woken.clear()
+        if not self._is_woken:
+            sleeper = self._sleeper = Waiter()
+            timer = self._loop.timer(max(seconds, 0))
+            timer.start(self._resume, sleeper)
+            try:
+                sleeper.get()
+            finally:
+                self._sleeper = None
+                timer.close()
+        self._is_woken = False
 
     def give_up_after(self, seconds: int) -> None:
         """Ends a write that makes no progress, and a connection whose far end has vanished."""
@@ -49,6 +63,10 @@ class Client:
         self.is_gone = True
         with suppress(OSError):
             self.socket.shutdown(socket.SHUT_RDWR)
+
+    def _resume(self, sleeper: "Waiter[None]") -> None:
+        if sleeper is self._sleeper:  # or that sleep has already ended in the other way
+            sleeper.switch(None)
 
     def _on_readable(self) -> None:
         # The client has hung up, or has sent its next request. Either way, stop watching.

@@ -12,7 +12,10 @@ CloseReason: TypeAlias = Literal["token_expired", "revoked", "draining", "too_sl
 
 
 class Outlet(Protocol):
-    """The transport's end of a feed. The hub calls it, so it must never wait."""
+    """The transport's end of a feed. The hub calls it, so it must never wait.
+
+    A live feed's cursor is already past a parcel when that is put.
+    """
 
     def put(self, parcel: Parcel) -> None: ...
     def wake(self) -> None: ...

@@ -1,6 +1,6 @@
 """Every feed that is open in this process, and the limits on how many there may be."""
 
-from collections import Counter
+import gevent
 
 from ..core.actors import UserActor
 from ..core.capacity import with_reserve
@@ -16,15 +16,16 @@ class OpenFeeds:
     def __init__(self) -> None:
         self.all: set[Feed] = set()
         self.is_draining = False
-        self._held: Counter[str] = Counter()  # by each user, and by each tenant
+        self._held: dict[str, int] = {}  # by each user, and by each tenant
+        self._is_gauge_due = False
 
     def add(self, feed: Feed, outlet: Outlet) -> None:
-        limits = settings()
+        limits, (owner, tenant) = settings(), _holders(feed)
         if self.is_draining:
             raise Unavailable("This server is restarting. Connect again.")
-        if len(self.all) >= self._room_for(feed, capacity().feeds):
+        if len(self.all) >= self._room_for(tenant, capacity().feeds):
             raise Unavailable("This server has no room for another feed.", retry_after=5)
-        if self._held[_owner(feed)] >= limits.max_feeds_per_user:
+        if self._held.get(owner, 0) >= limits.max_feeds_per_user:
             raise RateLimited(
                 f"A user may have {limits.max_feeds_per_user} feeds open. Close one: "
                 "a single feed covers all of their conversations.",
@@ -52,24 +53,27 @@ class OpenFeeds:
             feed.close("draining")
         presence.drain()
 
-    def _room_for(self, feed: Feed, limit: int) -> int:
-        is_small = self._held[_tenant(feed)] < limit // 100
+    def _room_for(self, tenant: str, limit: int) -> int:
+        is_small = self._held.get(tenant, 0) < limit // 100
         return with_reserve(limit) if is_small else limit
 
     def _count(self, feed: Feed, change: int) -> None:
+        for holder in _holders(feed):
+            if count := self._held.pop(holder, 0) + change:
+                self._held[holder] = count
+        if not self._is_gauge_due:  # once for all the polls that end and begin together
+            self._is_gauge_due = True
+            gevent.get_hub().loop.run_callback(self._set_gauge)
+
+    def _set_gauge(self) -> None:
+        self._is_gauge_due = False
         OPEN_FEEDS.set(len(self.all))
-        for holder in (_owner(feed), _tenant(feed)):
-            self._held[holder] += change
-            if not self._held[holder]:
-                del self._held[holder]
 
 
-def _tenant(feed: Feed) -> str:
-    return feed.actor.tenant_id if isinstance(feed.actor, UserActor) else ""
-
-
-def _owner(feed: Feed) -> str:
-    return feed.actor.id if isinstance(feed.actor, UserActor) else feed.actor.operator_id
+def _holders(feed: Feed) -> tuple[str, str]:
+    """Its owner and its tenant."""
+    actor = feed.actor
+    return (actor.id, actor.tenant_id) if isinstance(actor, UserActor) else (actor.operator_id, "")
 
 
 open_feeds = OpenFeeds()

@@ -31,9 +31,9 @@ class OperatorFeed(Feed):
             _live.add(self)
 
     def move_to(self, marks: InboxMarks) -> None:
-        if self._cursor and (changed := changed_tenants(self._cursor, marks)):
+        before, self._cursor = self._cursor, pack_marks(marks)
+        if before and (changed := changed_tenants(before, marks)):
             self.deliver(Parcel([passing("inbox:changed", {"tenant": slug}) for slug in changed]))
-        self._cursor = pack_marks(marks)
 
     def cursor(self) -> str | None:
         return self._cursor

@@ -26,7 +26,7 @@ def start() -> None:
 
 def catch_up(log: TenantLog, reader_id: UserId, feed: Feed) -> bool:
     """Gives a poll the presence changes since the poll before. False if Redis is unavailable."""
-    with suppress(Unavailable):  # messages must flow without Redis
+    try:
         while feed.presence_ms and feed.presence_ms < log.presence_ms:
             next_place, found = presence_store.changes_since({log.tenant_id: feed.presence_ms})
             if changes := found.get(log.tenant_id):
@@ -37,8 +37,9 @@ def catch_up(log: TenantLog, reader_id: UserId, feed: Feed) -> bool:
             if next_place <= feed.presence_ms:  # Redis's clock went back
                 break
             feed.presence_ms = next_place
-        return True
-    return False
+    except Unavailable:  # messages must flow without Redis
+        return False
+    return True
 
 
 def _deliver_changes() -> None:

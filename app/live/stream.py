@@ -35,7 +35,7 @@ class Stream:
     def __iter__(self) -> Iterator[bytes]:
         # `ready` carries the feed's starting cursor. Its present cursor is past the unsent backlog.
         ready = Event(self._feed.start, "ready", encode({"cursor": self._feed.start}))
-        yield retry_hint(self._plain) + self._plain.frame(ready)  # gunicorn sends the headers now
+        yield retry_hint(self._plain) + self._plain.frame(ready)  # the headers go with this
 
         try:
             self._client.give_up_after(_STALLED_WRITE_SECONDS)

@@ -51,8 +51,8 @@ class TenantLog:
                 waiting.append(appended)
         self._pending = waiting
         if ready:
+            self.ring.extend(ready)  # first, since a poll is answered with the head as its cursor
             self.audience.deliver(ready)
-            self.ring.extend(ready)
             DELIVERY_SECONDS.observe(max(0, time.time() - stored_at[0]))
             moved, self.moved = self.moved, Signal()
             moved.set()

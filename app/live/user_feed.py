@@ -84,7 +84,8 @@ class UserFeed(Feed):
             return False
         log.audience.set_feeds(reader, (*reader.feeds, self))
         self._live_in, self.is_live = (log, reader), True
-        self._deliver_all(filter(reader.sees, missed))
+        if missed:
+            self._deliver_all(filter(reader.sees, missed))
         return True
 
     def _deliver_all(self, found: Iterable[Event]) -> None:

@@ -1,4 +1,4 @@
-"""The only code that writes to clients' sockets behind gunicorn's back.
+"""How events reach a stream's socket.
 
 Waking a greenlet for each delivery costs several times more than the write itself. So while a
 stream is idle and its socket has room, the hub writes to it directly. Whatever does not fit goes

@@ -12,7 +12,7 @@ from ..core.names import ExternalIdField
 from ..core.shapes import PageQuery, Reply
 from .words import is_lone_letter, placed_words, words
 
-# This many characters, percent-encoded, always fit in gunicorn's 4 KB request line.
+# This many characters, percent-encoded, always fit in the 4 KB request line.
 MAX_QUERY_CHARACTERS = 255
 
 # Phones and input methods turn a typed " into any of these.

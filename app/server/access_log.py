@@ -3,12 +3,11 @@
 import os
 import select
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Any
 
 import gevent
 import msgspec
-from gunicorn.glogging import Logger
 
 from ..infra.environment import settings
 from ..infra.logs import request_id
@@ -19,30 +18,41 @@ _ATOMIC_BYTES = select.PIPE_BUF  # a longer write could be interleaved with anot
 _lines = bytearray()
 
 
-class AccessLog(Logger):  # type: ignore[misc]
-    def access(self, resp: Any, _req: Any, environ: dict[str, Any], elapsed: timedelta) -> None:
-        status = getattr(resp, "status_code", None) or 0
-        if status < 500 and not settings().log_requests:
-            return
-        line = {
-            "time": datetime.now(UTC),
-            "level": "info",
-            "logger": "relay.requests",
-            "message": "request",
-            "requestId": request_id.get(),
-            "tenant": environ.get("relay.tenant"),
-            "method": environ.get("REQUEST_METHOD"),
-            "route": environ.get("relay.route"),
-            "status": status,
-            "ms": round(elapsed.total_seconds() * 1000, 1),
-        }
-        # Not through the logging module, which takes about three times as long.
-        encoded = msgspec.json.encode(line) + b"\n"
-        if len(_lines) + len(encoded) > _ATOMIC_BYTES:
-            _flush()
-        if not _lines:
-            gevent.get_hub().loop.run_callback(_flush)
-        _lines.extend(encoded)
+class _Line(msgspec.Struct, rename="camel", gc=False):
+    time: datetime
+    level: str
+    logger: str
+    message: str
+    request_id: str | None
+    tenant: str | None
+    method: str
+    route: str | None
+    status: int
+    ms: float
+
+
+def add(environ: dict[str, Any], status: int, seconds: float) -> None:
+    if status < 500 and not settings().log_requests:
+        return
+    line = _Line(
+        time=datetime.now(UTC),
+        level="info",
+        logger="relay.requests",
+        message="request",
+        request_id=request_id.get(),
+        tenant=environ.get("relay.tenant"),
+        method=environ["REQUEST_METHOD"],
+        route=environ.get("relay.route"),
+        status=status,
+        ms=int(seconds * 10_000) / 10,
+    )
+    # Not through the logging module, which takes about three times as long.
+    encoded = msgspec.json.encode(line) + b"\n"
+    if len(_lines) + len(encoded) > _ATOMIC_BYTES:
+        _flush()
+    if not _lines:
+        gevent.get_hub().loop.run_callback(_flush)
+    _lines.extend(encoded)
 
 
 def _flush() -> None:

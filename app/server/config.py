@@ -26,17 +26,12 @@ def options() -> dict[str, Any]:
         "worker_class": f"{__package__}.worker.RelayWorker",
         "worker_connections": machine.capacity().connections,
         "backlog": 4096,
-        "sendfile": False,  # it would write past the worker's deadlines
         "graceful_timeout": 8,
         "control_socket_disable": True,
-        # RELAY_TRUSTED_PROXIES alone decides whose headers count, whatever a buildpack has set.
-        "secure_scheme_headers": {},
-        "forwarder_headers": "",
         "on_starting": _on_starting,
         "child_exit": _on_worker_exit,
         "on_exit": _on_exit,
         "logconfig_dict": logs.CONFIG,
-        "logger_class": f"{__package__}.access_log.AccessLog",
     }
 
 

@@ -1,14 +1,15 @@
-"""A client's socket as gunicorn's parser and response see it: every wait on it is accounted for."""
+"""A client's socket, on which every wait is accounted for."""
 
 import errno
+import os
 import socket
+import ssl
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
 import gevent
-from gunicorn.http.errors import LimitRequestHeaders
 
 from ..core.capacity import KIB
 from ..core.errors import RateLimited
@@ -16,18 +17,28 @@ from .waiting_room import Wait, WaitingRoom, let_others_run
 
 T = TypeVar("T")
 
-MAX_HEAD_BYTES = 32 * KIB
 PIECE_BYTES = 64 * KIB
 
-# gunicorn reads this many bytes at a time when it parses them, and more when it only copies.
-_PARSED_READ_BYTES = 8192
-# More lines than a head may have, so they are tiny chunks or pipelined requests.
-_COSTLY_LINES = 128
 _READS_WITHOUT_A_PAUSE = 2  # a head, and a small body
 # No more of a body than this stays in memory: an upload goes on to disk.
 _MOST_BODY_BYTES_HELD = 256 * KIB
 # Fewer bytes than this do not count as progress, or a client could stay by dripping them.
 _PROGRESS_BYTES = 16 * KIB
+
+_CLIENT_IS_GONE = (
+    errno.EPIPE,
+    errno.ECONNRESET,
+    errno.ENOTCONN,
+    errno.ETIMEDOUT,
+    errno.EHOSTUNREACH,
+    errno.EBADF,
+)
+
+
+def is_client_gone(error: BaseException) -> bool:
+    return isinstance(error, ssl.SSLError) or (
+        isinstance(error, OSError) and error.errno in _CLIENT_IS_GONE
+    )
 
 
 class Dropped(RateLimited):
@@ -45,19 +56,21 @@ class Connection:
         "_greenlet",
         "_reads",
         "_room",
-        "_socket",
         "held_bytes",
         "is_dropped",
         "received_bytes",
         "since",
+        "socket",
+        "unread",
         "wait",
     )
 
     def __init__(self, client: socket.socket, room: WaitingRoom) -> None:
-        self._socket = client
+        self.socket = client
         self._room = room
         self._greenlet: Any = None  # set while the connection waits
         self.is_dropped = False
+        self.unread = b""  # what arrived along with something earlier
         self.begin(Wait.HEAD)
 
     def begin(self, wait: Wait, received_bytes: int = 0) -> None:
@@ -71,40 +84,45 @@ class Connection:
         self.wait = Wait.TRANSFER
         self.since = time.monotonic()
 
-    def recv(self, size: int) -> bytes:
+    def take(self, most: int) -> bytes:
+        """What is unread, or else what arrives next. Empty once the client has hung up."""
+        if not self.unread:
+            return self.recv(most)
+        data, self.unread = self.unread[:most], self.unread[most:]
+        return data
+
+    def recv(self, most: int) -> bytes:
         before = self.received_bytes
-        if self.wait is Wait.HEAD:
-            if before >= MAX_HEAD_BYTES:
-                raise LimitRequestHeaders("the whole head")
-            size = min(size, MAX_HEAD_BYTES - before)
-            self.held_bytes = 2 * before  # both parsers keep two copies
-        else:
-            self.held_bytes = min(before, _MOST_BODY_BYTES_HELD)
+        self.held_bytes = min(before, _MOST_BODY_BYTES_HELD)
         self._reads += 1
         if self._reads > _READS_WITHOUT_A_PAUSE:  # a fast sender's socket never runs dry
             self._waiting_for(let_others_run)
-        data = self._waiting_for(self._socket.recv, min(size, PIECE_BYTES))
+        data = self._waiting_for(self.socket.recv, most)
 
         self.received_bytes = after = before + len(data)
         if self.wait is Wait.NEXT_REQUEST:
             self.wait, self.since = Wait.HEAD, time.monotonic()
         elif self.wait is Wait.TRANSFER and after // _PROGRESS_BYTES > before // _PROGRESS_BYTES:
             self.since = time.monotonic()
-        if size <= _PARSED_READ_BYTES and data.count(b"\n") > _COSTLY_LINES:
-            self.take_turn()
         return data
 
-    def sendall(self, data: bytes, *, held_bytes: int = 0) -> None:
-        self.wait, self.held_bytes = Wait.TRANSFER, held_bytes
-        if self.is_dropped:  # a refusal is sent only if the socket has room for it now
-            self._socket.setblocking(False)
-            with suppress(OSError):
-                self._socket.send(data)
-            return
+    def send_what_fits(self, data: bytes) -> bytes:
+        """Never waits. Returns the rest."""
+        if isinstance(self.socket, ssl.SSLSocket):
+            return data
+        try:
+            return data[os.write(self.socket.fileno(), data) :]
+        except OSError:  # full or broken: `sendall` finds out which
+            return data
+
+    def sendall(self, data: bytes) -> None:
+        # The app still has its own copy.
+        self.wait, self.held_bytes = Wait.TRANSFER, 2 * len(data)
+        data = data and self.send_what_fits(data)
         try:
             for start in range(0, len(data), PIECE_BYTES):
                 self.since = time.monotonic()
-                self._waiting_for(self._socket.sendall, data[start : start + PIECE_BYTES])
+                self._waiting_for(self.socket.sendall, data[start : start + PIECE_BYTES])
         except Dropped:
             raise ConnectionResetError(errno.ECONNRESET, "The reader stalled") from None
 
@@ -122,7 +140,7 @@ class Connection:
     def stop_reading(self) -> None:
         """A request that has already arrived is still served."""
         # Through a copy, so that the reader sees an ordinary end and not gevent's error.
-        with suppress(OSError), self._socket.dup() as copy:
+        with suppress(OSError), self.socket.dup() as copy:
             copy.shutdown(socket.SHUT_RD)
 
     def _waiting_for(self, action: Callable[..., T], *arguments: object) -> T:

@@ -82,7 +82,7 @@ def _waiting_reply(body: Callable[[Client], Iterator[bytes]], mimetype: str) -> 
     most = min(MAX_WAITING_PROBES, capacity().spare_connections // 4)
     if len(_waiting) >= most or open_feeds.is_draining:
         raise Unavailable("Relay cannot run another check now. Try again.", retry_after=30)
-    client = Client(request.environ["gunicorn.socket"])
+    client = Client(request.environ["relay.socket"])
     response = Response(body(client), headers=stream_headers(), mimetype=mimetype)
     _waiting.add(client)
     response.call_on_close(lambda: _waiting.discard(client))

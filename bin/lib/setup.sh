@@ -44,8 +44,6 @@ when_changed() {
 install_requirements() {
   say "Installing $1 into .venv"
   pip_install --requirement "$1" --editable .
-  pip_install --constraint constraints.txt 'gunicorn[fast]' >/dev/null 2>&1 ||
-    say "gunicorn's C parser could not be compiled, so its slower Python parser is used"
 }
 
 need_python_packages() {

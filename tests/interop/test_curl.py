@@ -110,12 +110,13 @@ def test_a_name_needs_no_percent_encoding(acme, ada):
     assert zoe.history("@ada") == ["Hi", "Hello"]
 
 
-def test_a_query_that_curl_leaves_unencoded_is_told_to_encode(ada):
+def test_a_query_that_curl_leaves_unencoded_means_what_was_typed(acme, ada):
+    acme.user("zoë")
     command = curl(ada, "/users", "--request-target", "/v1/users?q=zoë")
 
-    problem = json.loads(subprocess.check_output(command, env=environment()))
+    page = json.loads(subprocess.check_output(command, env=environment()))
 
-    assert "Percent-encode" in problem["detail"]
+    assert [user["id"] for user in page["users"]] == ["zoë"]
 
 
 @pytest.mark.parametrize("version", ["--http1.1", "--http1.0"])

@@ -1,6 +1,29 @@
-import psycopg2
+import gzip
+import json
+import socket
+from contextlib import closing, contextmanager
+from http.client import HTTPResponse
+
+import pytest
 
 from rig.callers import ok
+from rig.waiting import wait_for
+from tests.checks import refusal
+from tests.http.wire import Wire, head
+
+
+@contextmanager
+def without_queries(deployment):
+    with closing(deployment.connect()) as blocker:
+        blocker.cursor().execute("LOCK messages, conversation_members")
+        yield
+
+
+def begin_waiting(wire, caller, *headers):
+    """Returns once Relay holds the poll, which is when it says that the caller is online."""
+    line = f"GET /v1/events?types=message:new&after={caller.cursor()} HTTP/1.1".encode()
+    wire.send(head(caller, *headers, line=line))
+    wait_for(lambda: caller.id in json.dumps(ok(caller.get("/presence"))))
 
 
 def test_a_poll_without_a_cursor_gives_the_present_one(ada):
@@ -27,14 +50,79 @@ def test_a_poll_that_is_nearly_caught_up_needs_no_query(deployment, ada):
         message = ada.say("general", "From memory")
         feed.through("From memory")
 
-    blocker = psycopg2.connect(deployment.database_url)
-    try:
-        blocker.cursor().execute("LOCK messages, conversation_members")
+    with without_queries(deployment):
         page = ok(ada.get("/events", params={"after": cursor, "types": "message:new"}))
-    finally:
-        blocker.close()
 
     assert [event["data"] for event in page["events"]] == [message]
+
+
+def test_edits_and_deletions_send_no_poll_to_postgres_and_leave_no_old_text(deployment, acme, ada):
+    cursor = ok(ada.get("/events"))["cursor"][:36]
+    with ada.feed() as feed:
+        edited, deleted = (ada.say("general", "hunter2")["id"] for _ in range(2))
+        for id_, body in [(edited, "hunter3"), (deleted, "hunter4"), (edited, "Safe")]:
+            ok(ada.patch(f"/messages/{id_}", {"body": body}))
+        ok(ada.delete(f"/messages/{deleted}"))
+        feed.next("message:deleted")
+    from_postgres = ok(acme.user("bo").get("/events", params={"after": cursor}))["events"]
+
+    with without_queries(deployment):
+        reply = ada.get("/events", params={"after": cursor})
+
+    assert ok(reply)["events"] == from_postgres
+    assert len(from_postgres) == 6
+    assert "hunter" not in reply.text
+
+
+def test_a_poll_that_waited_has_the_headers_and_the_log_line_of_any_request(web, acme, ada, bo):
+    with Wire(web) as wire:
+        begin_waiting(wire, ada, b"Accept-Encoding: gzip", b"X-Request-Id: the-waiting-poll")
+        message = bo.say("general", "Long " * 400)
+        with HTTPResponse(wire.socket) as reply:
+            reply.begin()
+            page = json.loads(gzip.decompress(reply.read()))
+        ordinary = wire.send(head(ada, line=b"GET /v1/me HTTP/1.1")).reply()
+
+    assert [event["data"] for event in page["events"]] == [message]
+    assert page["cursor"].startswith(message["id"])
+    assert set(ordinary.headers) <= {name.lower() for name in reply.headers}
+    assert reply.headers["X-Request-Id"] == "the-waiting-poll"
+    [line] = wait_for(
+        lambda: [x for x in web.log.read_text().split("\n") if "the-waiting-poll" in x]
+    )
+    logged = json.loads(line)
+    assert (logged["route"], logged["status"], logged["tenant"]) == ("/v1/events", 200, acme.slug)
+
+
+def test_a_reply_that_does_not_fit_in_the_socket_arrives_whole(web, ada, flood):
+    with Wire(web) as wire:
+        wire.socket.close()
+        wire.socket = socket.socket()
+        wire.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        wire.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 536)
+        wire.socket.connect(("127.0.0.1", web.port))
+        begin_waiting(wire, ada)
+        flood("general", "ada", 300, 4000)
+
+        assert len(ok(wire.reply())["events"]) == 300
+        assert ok(wire.send(head(ada, line=b"GET /v1/me HTTP/1.1")).reply())
+
+
+@pytest.mark.parametrize(
+    ("query", "headers"),
+    [
+        ("", {"Authorization": "Bearer nonsense"}),
+        ("", {"Host": "not a host"}),
+        ("?afterr=1", {}),
+        ("?after=%FF", {}),
+        ("?conversation=nowhere", {}),
+    ],
+)
+def test_a_poll_is_refused_just_as_a_stream_is(ada, query, headers):
+    poll, stream = (ada.get(path + query, headers=headers) for path in ("/events", "/stream"))
+
+    assert refusal(poll) == refusal(stream)
+    assert poll.headers.keys() == stream.headers.keys()
 
 
 def test_a_page_of_long_messages_is_cut_by_its_size(ada, flood):

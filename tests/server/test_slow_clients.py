@@ -49,8 +49,8 @@ def left_waiting(web):
 
 @pytest.fixture(scope="module")
 def cramped(deployment):
-    """Few descriptors, and gunicorn's Python parser, where the shared instances have the C one."""
-    web = deployment.instance(GUNICORN_CMD_ARGS="--http-parser python")
+    """With few descriptors."""
+    web = deployment.instance()
     web.command = ["sh", "-c", f'ulimit -n {FILE_LIMIT} && exec "$@"', "sh", *web.command]
     with web:
         yield web
@@ -58,11 +58,8 @@ def cramped(deployment):
         assert "Traceback" not in web.log.read_text()
 
 
-@pytest.mark.parametrize("instance", ["web", "cramped"])
-def test_a_head_is_refused_as_it_passes_32_kib(request, instance):
-    instance = request.getfixturevalue(instance)
-
-    with Wire(instance) as wire:
+def test_a_head_is_refused_as_it_passes_32_kib(web):
+    with Wire(web) as wire:
         for _ in range(2):
             ok(wire.send(HEALTH + padding(31) + b"\r\n").reply())
         refused = wire.send(HEALTH + padding(33)).reply()

@@ -64,8 +64,6 @@ def by_id(connection: Connection, tenant_id: str, conversation_id: str) -> Conve
 
 def ids_for_feed(actor: UserActor, refs: set[ConversationRef]) -> frozenset[str]:
     """All in one turn, so that a flood of filtered polls is seen to cost what it does."""
-    if not refs:
-        return frozenset()
     with database.connect() as connection:
         return frozenset(_id_for_feed(connection, actor, ref) for ref in refs)
 

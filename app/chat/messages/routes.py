@@ -9,7 +9,7 @@ from .shapes import Draft, HistoryQuery, Message, MessageChange, MessagePage
 routes = Routes("messages")
 
 
-@routes.post("/conversations/<conversation>/messages")
+@routes.post("/conversations/<conversation>/messages", skips_flask=True)
 def send_message(
     actor: UserActor, conversation: ConversationRef, draft: Draft, idempotency_key: str | None
 ) -> Created[Message]:

@@ -7,7 +7,7 @@ from .shapes import NewReadMark, ReadMark
 routes = Routes("read_marks", listed_under="messages")
 
 
-@routes.put("/conversations/<conversation>/read")
+@routes.put("/conversations/<conversation>/read", skips_flask=True)
 def mark_read(actor: UserActor, conversation: ConversationRef, body: NewReadMark) -> ReadMark:
     """Move the caller's read mark forward.
 

@@ -69,7 +69,7 @@ def _streamed(actor: TenantActor, attachment: Attachment, part: range) -> Respon
 
 
 def _until_failure(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    """Ends a failed download with ECONNRESET, on which gunicorn hangs up and logs no fault."""
+    """Ends a failed download with ECONNRESET, on which the worker hangs up and logs no fault."""
     try:
         yield from pieces
     except Refusal as refusal:  # the reply is short of its length, and the client can resume
