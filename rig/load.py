@@ -26,8 +26,11 @@ def body(number: int) -> str:
     return f"~{number}| {chat_line(number)}"
 
 
-def request(path: str, headers: Mapping[str, str] = {}, content: bytes | None = None) -> bytes:
-    lines = [f"{'GET' if content is None else 'POST'} {path} HTTP/1.1", "Host: localhost"]
+def request(
+    path: str, headers: Mapping[str, str] = {}, content: bytes | None = None, method: str = "POST"
+) -> bytes:
+    """A GET, unless it has content."""
+    lines = [f"{'GET' if content is None else method} {path} HTTP/1.1", "Host: localhost"]
     lines += [f"{name}: {value}" for name, value in headers.items()]
     if content is not None:
         lines += ["Content-Type: application/json", f"Content-Length: {len(content)}"]
@@ -99,6 +102,7 @@ class Exchange:
     def __init__(self, load: Load, on_reply: Callable[[int, bytes], None]) -> None:
         self._on_reply = on_reply
         self._buffer = b""
+        self.head = b""  # of the last reply
         self.socket = load.connect(self._on_data)
 
     def _on_data(self, data: bytes) -> None:
@@ -108,19 +112,27 @@ class Exchange:
         head, blank, content = self._buffer.partition(b"\r\n\r\n")
         length = _LENGTH.search(head)
         if blank and len(content) >= (int(length[1]) if length else 0):
-            self._buffer = b""
+            self._buffer, self.head = b"", head
             self._on_reply(int(head[9:12]), content)
 
 
 class Senders:
-    """Each connection sends its next message once the last is acknowledged, or `gap` s after it."""
+    """Each connection sends its next message once the last is acknowledged, or `gap` s after it.
+
+    `then` makes a further request from a message's number and reply. It counts with the message.
+    """
 
     def __init__(
-        self, load: Load, requests: list[Iterator[tuple[int, bytes]]], gap: float = 0
+        self,
+        load: Load,
+        requests: list[Iterator[tuple[int, bytes]]],
+        gap: float = 0,
+        then: Callable[[int, bytes], bytes] | None = None,
     ) -> None:
         self.sent_at: dict[int, float] = {}
         self.latencies: list[float] = []
         self.running = len(requests)
+        self._then = then
         for index, own in enumerate(requests):
             self._start(load, own, gap, delay=gap * index / len(requests))
 
@@ -128,11 +140,13 @@ class Senders:
         self, load: Load, requests: Iterator[tuple[int, bytes]], gap: float, delay: float
     ) -> None:
         started = 0.0
+        unfollowed: list[int] = []
 
         def send() -> None:
             nonlocal started
             if numbered := next(requests, None):
                 started = self.sent_at[numbered[0]] = now()
+                unfollowed[:] = [numbered[0]]
                 exchange.socket.sendall(numbered[1])
             else:
                 self.running -= 1
@@ -141,6 +155,9 @@ class Senders:
         def on_reply(status: int, content: bytes) -> None:
             if status not in (200, 201, 202):
                 raise RuntimeError(f"A send got {status}: {content!r}")
+            if self._then and unfollowed:
+                exchange.socket.sendall(self._then(unfollowed.pop(), content))
+                return
             self.latencies.append(now() - started)
             if gap:
                 load.later(started + gap - now(), send)
@@ -180,16 +197,17 @@ class StreamReader(Reader):
 
 
 class PollReader(Reader):
-    def __init__(self, load: Load, headers: Mapping[str, str]) -> None:
+    """`next_poll` makes a request from the last reply's head and content, which start empty."""
+
+    def __init__(self, load: Load, next_poll: Callable[[bytes, bytes], bytes]) -> None:
         super().__init__(load)
-        self._headers = headers
+        self._next_poll = next_poll
         self._exchange = Exchange(load, self._on_reply)
         self.socket = self._exchange.socket
-        self.socket.sendall(request("/v1/events", headers))
+        self.socket.sendall(next_poll(b"", b""))
 
     def _on_reply(self, status: int, content: bytes) -> None:
         if status != 200:
             raise RuntimeError(f"A poll got {status}: {content!r}")
         self.keep(content)
-        cursor = content.rpartition(b'"cursor":"')[2].partition(b'"')[0].decode()
-        self.socket.sendall(request(f"/v1/events?after={cursor}", self._headers))
+        self.socket.sendall(self._next_poll(self._exchange.head, content))

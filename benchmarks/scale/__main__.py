@@ -23,6 +23,7 @@ BENCHMARKS = {
         feeds.presence_storm,
         feeds.presence_delays,
         reads.large_tenant,
+        reads.many_conversations,
         search.search,
         data.data_100k,
         data.data_1m,

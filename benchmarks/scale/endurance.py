@@ -31,7 +31,7 @@ def soak(relay: Relay) -> Iterator[str]:
             if chance.random() < 0.9:
                 clients.append(StreamReader(load, relay.stream(user)))
             else:
-                clients.append(PollReader(load, credentials(relay.tenant, user)))
+                clients.append(PollReader(load, partial(relay.poll, user)))
             if len(clients) > 300:
                 load.disconnect(clients.pop(chance.randrange(len(clients))).socket)
             load.later(0.05, churn)

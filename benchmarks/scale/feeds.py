@@ -8,11 +8,11 @@ from functools import partial
 from prometheus_client.parser import text_string_to_metric_families
 
 from rig.callers import Tenant, http, ok
-from rig.load import Load, PollReader, Senders, StreamReader, body, now, request
+from rig.load import Load, Senders, StreamReader, body, now, request
 from rig.meters import Stopwatch, family, memory_bytes, percentile
 
 from ..speed.servers import MEMBERS, Relay, credentials, send_to_relay
-from ..speed.workloads import broadcast, open_streams, ramp_up, warm_up
+from ..speed.workloads import broadcast, open_polls, open_streams, ramp_up
 
 
 def connections(relay: Relay) -> Iterator[str]:
@@ -44,19 +44,14 @@ def idle(relay: Relay) -> Iterator[str]:
 
 def polls(relay: Relay) -> Iterator[str]:
     with Load(relay.port) as load:
-        readers = ramp_up(
-            load, range(MEMBERS), lambda user: PollReader(load, credentials(relay.tenant, user))
-        )
-        for pace, senders in (("1 message", 1), ("10 messages", 10)):
-            warm_up(relay, load, readers)
-            load.marks = 0
-            replays = _replays(relay)
-            figures = broadcast(relay, load, readers, count=15 * senders, senders=senders, gap=1)
-            yield (
-                f"1,000 long-polls, {pace} a second: {figures['rate']:,.0f} deliveries a second, "
-                f"p99 {figures['p99']:.0f} ms, {figures['cpu']:.0f} µs each, "
-                f"{_replays(relay) - replays:.0f} replay queries"
-            )
+        readers = open_polls(relay, load)
+        replays = _replays(relay)
+        figures = broadcast(relay, load, readers, count=150, senders=10, gap=1)
+    yield (
+        f"1,000 long-polls, 10 messages a second: {figures['rate']:,.0f} deliveries a second, "
+        f"p99 {figures['p99']:.0f} ms, {figures['cpu']:.0f} µs each, "
+        f"{_replays(relay) - replays:.0f} replay queries"
+    )
 
 
 def ordinary_chat(relay: Relay) -> Iterator[str]:

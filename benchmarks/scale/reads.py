@@ -56,6 +56,18 @@ def large_tenant(relay: Relay) -> Iterator[str]:
     yield f"Catching up on 10,000 events: {_summary(times)}"
 
 
+def many_conversations(relay: Relay) -> Iterator[str]:
+    """One user returns to 10,000 messages, spread over all of their conversations."""
+    tenant, made = relay.tenant, 0
+    for count in (500, 5000):
+        for number in range(made, count):
+            tenant.group(f"room{number}", "busy")
+        made, away_from = count, tenant.cursor()
+        fill(relay.deployment, tenant.id, 10_000, slugs="room%")
+        first_page = _timed(tenant.user("busy"), f"/events?wait=0&after={away_from}")
+        yield f"A page of 500 events for a user in {count:,} conversations: {first_page}"
+
+
 def _timed(caller: Caller, path: str) -> str:
     times = []
     for _ in range(101):

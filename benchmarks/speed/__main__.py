@@ -4,6 +4,7 @@ python -m benchmarks.speed
 """
 
 import argparse
+import os
 import statistics
 from collections import defaultdict
 from collections.abc import Callable
@@ -13,15 +14,18 @@ from typing import NamedTuple
 from rig import texts
 from rig.deployment import deployed
 
-from . import workloads
-from .servers import HelloWorld, Nchan, PlainFlask, Relay, RelayWithTwoWorkers, Server
+from . import ordinary_day, workloads
+from .servers import Nchan, PlainFlask, Relay, RelayWithTwoWorkers, Server
 from .workloads import Figures
 
 _BUSY_GENERATOR = 0.9  # of a core
 _BAR = 40
 
 WORKLOADS: dict[str, tuple[Callable[[Server], Figures], list[type[Server]]]] = {
-    "sends": (workloads.sends, [Relay, RelayWithTwoWorkers, PlainFlask, HelloWorld]),
+    "tenants": (ordinary_day.sends, [Relay, RelayWithTwoWorkers, PlainFlask]),
+    "read-marks": (ordinary_day.sends_and_read_marks, [Relay]),
+    "polls": (workloads.polls, [Relay, Nchan]),
+    "sends": (workloads.sends, [Relay, RelayWithTwoWorkers, PlainFlask]),
     "slow-commit": (workloads.slow_commit_sends, [Relay, PlainFlask]),
     "burst": (workloads.burst, [Relay, RelayWithTwoWorkers, Nchan, PlainFlask]),
     "steady": (workloads.steady, [Relay, Nchan, PlainFlask]),
@@ -38,7 +42,11 @@ class Target(NamedTuple):
 
 
 TARGETS = [
-    Target("Acknowledged sends a second", "sends", "rate", ("sends", "Plain Flask"), 3.5),
+    Target("Sends a second over 50 tenants", "tenants", "rate", ("tenants", "Plain Flask"), 3),
+    Target("The same with read marks", "read-marks", "rate", ("tenants", "Plain Flask"), 1.4),
+    Target("p99 to 1,000 long-polls, ms", "polls", "p99", ("polls", "Nchan"), 1.5),
+    Target("CPU per long-poll delivery, µs", "polls", "cpu", ("polls", "Nchan"), 12),
+    Target("Sends a second in one tenant", "sends", "rate", ("sends", "Plain Flask"), 3.5),
     Target("The same with a 2 ms commit", "slow-commit", "rate", ("sends", "Relay"), 0.8),
     Target("Deliveries a second to 1,000 streams", "burst", "rate", ("burst", "Nchan"), 1.5),
     Target("CPU per delivery at 10 messages/s, µs", "steady", "cpu", ("steady", "Nchan"), 1.5),
@@ -56,7 +64,9 @@ def measure(names: list[str], rounds: int, only: str | None) -> dict[str, dict[s
                 workload, servers = WORKLOADS[name]
                 for server in (server for server in servers if only in (None, server.name)):
                     with ExitStack() as stack:
-                        runs[name][server.name].append(workload(server(deployment, stack)))
+                        started = server(deployment, stack)
+                        os.sync()  # or a commit would wait for what the last run left unwritten
+                        runs[name][server.name].append(workload(started))
     return {
         name: {
             server: {figure: statistics.median(run[figure] for run in all_) for figure in all_[0]}

@@ -1,4 +1,4 @@
-"""The chat that one would write first in Flask, and a hello world on the same worker."""
+"""The chat that one would write first in Flask."""
 
 import os
 import uuid
@@ -55,17 +55,13 @@ with app.app_context():
     Base.metadata.drop_all(db.engine)
     Base.metadata.create_all(db.engine)
     db.session.add_all(Member(conversation="chat", user=f"u{n}") for n in range(1000))
+    db.session.add_all(Member(conversation=f"pair{n // 2}", user=f"u{n}") for n in range(1000))
     db.session.commit()
 
 
 @app.get("/healthz")
 def is_alive() -> str:
     return "ok"
-
-
-@app.post("/hello")
-def hello() -> tuple[dict[str, str], int]:
-    return {"body": request.get_json()["body"]}, 201
 
 
 @app.post("/conversations/<conversation>/messages")

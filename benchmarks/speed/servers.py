@@ -1,15 +1,17 @@
 """Relay and its peers behind one interface: a conversation of users `u0`, `u1`, and so on."""
 
 import json
+import re
 import secrets
 import time
 from abc import ABC, abstractmethod
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import cache
 from pathlib import Path
 
 import jwt
 import psutil
+import psycopg2
 
 from app.infra.postgres.database import driver_url
 from rig.callers import Tenant
@@ -20,13 +22,17 @@ from rig.proxies import Nginx
 from rig.waiting import wait_for
 
 MEMBERS = 1000
+PAIRS = MEMBERS // 2
+
+_SENT_BACK_AS = {"Last-Modified": "If-Modified-Since", "Etag": "If-None-Match"}
+_NCHANS_PLACE = re.compile(r"\n(Last-Modified|Etag): ([^\r]*)")
 
 
 class Server(ABC):
     name: str
     port: int
     pid: int
-    answers_streams_at_once = True
+    answers_streams_at_once = answers_polls_at_once = True
 
     def __init__(self, deployment: Deployment, stack: ExitStack) -> None:
         self.deployment = deployment
@@ -43,6 +49,13 @@ class Server(ABC):
 
     @abstractmethod
     def stream(self, user: int) -> bytes: ...
+
+    def poll(self, user: int, head: bytes, content: bytes) -> bytes:
+        """The long-poll that follows a reply."""
+        raise NotImplementedError
+
+    def count_stored(self) -> int:
+        raise NotImplementedError
 
 
 class Relay(Server):
@@ -63,6 +76,14 @@ class Relay(Server):
     def stream(self, user: int) -> bytes:
         return request("/v1/stream", credentials(self.tenant, user))
 
+    def poll(self, user: int, _head: bytes, content: bytes) -> bytes:
+        cursor = content.rpartition(b'"cursor":"')[2].partition(b'"')[0].decode()
+        return request(f"/v1/events?after={cursor}", credentials(self.tenant, user))
+
+    def count_stored(self) -> int:
+        query = "SELECT count(*) FROM messages WHERE tenant_id = %s"
+        return int(self.deployment.sql(query, self.tenant.id)[0][0])
+
 
 class RelayWithTwoWorkers(Relay):
     name = "Relay, two workers"
@@ -74,8 +95,8 @@ class PlainFlask(Server):
     answers_streams_at_once = False
 
     def _start(self, stack: ExitStack) -> None:
-        url = driver_url(self.deployment.postgres.create_database("plain"))
-        web = self.deployment.instance(PLAIN_DATABASE_URL=url)
+        self._url = self.deployment.postgres.create_database("plain")
+        web = self.deployment.instance(PLAIN_DATABASE_URL=driver_url(self._url))
         web.command[-1:] = [
             *("--config=/dev/null", "--no-control-socket", f"--bind=127.0.0.1:{web.port}"),
             *("--worker-class=gevent", "--worker-connections=10000", "--keep-alive=95"),
@@ -84,18 +105,17 @@ class PlainFlask(Server):
         stack.enter_context(web)
         self.port, self.pid = web.port, web.pid
 
-    def send(self, user: int, text: str) -> bytes:
-        return request("/conversations/chat/messages", {"User": f"u{user}"}, _draft(text))
+    def send(self, user: int, text: str, conversation: str = "chat") -> bytes:
+        path = f"/conversations/{conversation}/messages"
+        return request(path, {"User": f"u{user}"}, _draft(text))
+
+    def count_stored(self) -> int:
+        with closing(psycopg2.connect(self._url)) as connection, connection.cursor() as cursor:
+            cursor.execute("SELECT count(*) FROM messages")
+            return int(cursor.fetchall()[0][0])
 
     def stream(self, user: int) -> bytes:
         return request("/stream?channel=chat", {"User": f"u{user}"})
-
-
-class HelloWorld(PlainFlask):
-    name = "Hello world"
-
-    def send(self, user: int, text: str) -> bytes:
-        return request("/hello", {"User": f"u{user}"}, _draft(text))
 
 
 class _NginxWithNchan(Nginx):
@@ -110,6 +130,7 @@ class _NginxWithNchan(Nginx):
 
 class Nchan(Server):
     name = "Nchan"
+    answers_polls_at_once = False
 
     def _start(self, stack: ExitStack) -> None:
         lines = [
@@ -117,6 +138,7 @@ class Nchan(Server):
             "location = /pub { nchan_publisher; }",
             "nchan_subscriber_first_message newest;",
             "location = /sub { nchan_subscriber eventsource; }",
+            "location = /poll { nchan_subscriber longpoll; }",
         ]
         nginx = stack.enter_context(_NginxWithNchan("http://127.0.0.1:1", server=lines))
         self.port = nginx.port
@@ -128,6 +150,10 @@ class Nchan(Server):
 
     def stream(self, _user: int) -> bytes:
         return request("/sub", {"Accept": "text/event-stream"})
+
+    def poll(self, _user: int, head: bytes, _content: bytes) -> bytes:
+        place = _NCHANS_PLACE.findall(head.decode())
+        return request("/poll", {_SENT_BACK_AS[name]: value for name, value in place})
 
 
 @cache

@@ -2,36 +2,43 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import TypeAlias, TypeVar
 
-from rig.load import Load, Reader, Senders, StreamReader, body, now
+from rig.load import Load, PollReader, Reader, Senders, StreamReader, body, now
 from rig.meters import Stopwatch, family, memory_bytes, percentile
 
-from .servers import MEMBERS, Relay, Server
+from .servers import MEMBERS, Server
 
 Figures: TypeAlias = dict[str, float]
 R = TypeVar("R", bound=Reader)
 
+CLIENTS = 32
 _SEND_SECONDS = 5
 
 
-def sends(server: Server, clients: int = 32) -> Figures:
+def sends(server: Server) -> Figures:
     numbers = itertools.count()
 
     def requests(user: int, end: float) -> Iterator[tuple[int, bytes]]:
         while now() < end:
             yield (number := next(numbers)), server.send(user, body(number))
 
+    figures = timed_sends(
+        server, lambda load, end: Senders(load, [requests(user, end) for user in range(CLIENTS)])
+    )
+    assert server.count_stored() == next(numbers)
+    return figures
+
+
+def timed_sends(server: Server, start: Callable[[Load, float], Senders]) -> Figures:
+    """`start` sets senders going until the time that it is given."""
     with Load(server.port) as load:
         for seconds in (1, _SEND_SECONDS):  # the first warms up
             watch = Stopwatch(server.processes)
-            end = now() + seconds
-            senders = Senders(load, [requests(user, end) for user in range(clients)])
+            senders = start(load, now() + seconds)
             load.run(lambda: not senders.running)  # noqa: B023
             watch.stop()
-    if isinstance(server, Relay):
-        count = "SELECT count(*) FROM messages WHERE tenant_id = %s"
-        assert server.deployment.sql(count, server.tenant.id) == [(next(numbers),)]
     return {
         "rate": len(senders.latencies) / watch.seconds,
         "p99": percentile(senders.latencies, 0.99) * 1000,
@@ -60,6 +67,11 @@ def burst(server: Server) -> Figures:
 def steady(server: Server) -> Figures:
     with Load(server.port) as load:
         return broadcast(server, load, open_streams(server, load), count=100, senders=1, gap=0.1)
+
+
+def polls(server: Server) -> Figures:
+    with Load(server.port) as load:
+        return broadcast(server, load, open_polls(server, load), count=15, senders=1, gap=1)
 
 
 def idle_memory(server: Server) -> Figures:
@@ -107,6 +119,17 @@ def open_streams(server: Server, load: Load, users: range = range(MEMBERS)) -> l
         users,
         lambda user: StreamReader(load, server.stream(user)),
         server.answers_streams_at_once,
+    )
+    warm_up(server, load, readers)
+    return readers
+
+
+def open_polls(server: Server, load: Load) -> list[PollReader]:
+    readers = ramp_up(
+        load,
+        range(MEMBERS),
+        lambda user: PollReader(load, partial(server.poll, user)),
+        server.answers_polls_at_once,
     )
     warm_up(server, load, readers)
     return readers
