@@ -38,7 +38,8 @@ def install(app: Flask, parts: Iterable[Routes]) -> None:
     by_method: dict[str, list[_Route]] = defaultdict(list)
     for part in parts:
         for (method, rule), handle in part.short_paths.items():
-            pattern = re.compile(re.sub(r"<(\w+)>", r"(?P<\1>[^/]+)", rule))
+            # Flask ignores extra slashes at the start, and must never get one of these routes.
+            pattern = re.compile("/*" + re.sub(r"<(\w+)>", r"(?P<\1>[^/]+)", rule))
             by_method[method].append(_Route(rule, pattern, handle))
     by_method["HEAD"] = by_method["GET"]
     through_flask = app.wsgi_app

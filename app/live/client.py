@@ -56,7 +56,8 @@ class Client:
     def give_up_after(self, seconds: int) -> None:
         """Ends a write that makes no progress, and a connection whose far end has vanished."""
         self.socket.settimeout(seconds)
-        if sys.platform == "linux":  # pings fit in the buffer, so TCP would retry for 15 minutes
+        # Pings fit in the buffer, so TCP would retry for 15 minutes.
+        if sys.platform == "linux" and self.socket.family != socket.AF_UNIX:
             self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, seconds * 1000)
 
     def hang_up(self) -> None:

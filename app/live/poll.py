@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 
+from ..core.capacity import KIB
 from ..core.errors import AccessEnded, Unavailable
 from ..identity.credentials import tokens
 from .client import Client
@@ -10,6 +11,10 @@ from .feed import Feed
 from .open_feeds import open_feeds
 from .parcels import JSON_ITEMS, Parcel
 from .shapes import MAX_POLL_SECONDS
+
+# More may not fit in a socket. The hub would then keep a copy for every poll at once, before the
+# bound on unread replies could drop any.
+_MOST_BYTES_FROM_THE_HUB = 32 * KIB
 
 
 class Poll:
@@ -54,9 +59,11 @@ class Poll:
 
     def put(self, parcel: Parcel) -> None:
         """A parcel that comes after the answer is past its cursor, so the next poll gets it."""
-        self._items.append(parcel[JSON_ITEMS])
+        self._items.append(items := parcel[JSON_ITEMS])
         if self._is_waiting and not self._feed.close_reason:
-            self._answer()
+            self._is_waiting = False
+            if len(items) <= _MOST_BYTES_FROM_THE_HUB:
+                self._answer()
             self.wake()
 
     def wake(self) -> None:

@@ -1,20 +1,18 @@
 """A request's body, as `wsgi.input`. It is read from the socket only as the app asks for it."""
 
+import re
 import sys
 from abc import ABC, abstractmethod
-
-import httptools
 
 from .connection import PIECE_BYTES, Connection
 from .heads import MAX_HEAD_BYTES
 
-# A chunked body always ends with this.
-_BLANK_LINE = b"\n\r\n"
-_CHUNKED_HEAD = b"POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
-# Small enough that a piece of one-byte chunks takes the parser well under a millisecond.
-_PARSED_BYTES = 8192
-# After this many chunks or blank lines, a body waits behind other connections.
-_STEPS_IN_A_TURN = 128
+_CRLF = b"\r\n"
+_SIZE_LINE = re.compile(rb"([0-9A-Fa-f]+)(?:[ \t]*;[\t -~\x80-\xff]*)?\r\n")
+_TRAILER = re.compile(rb"[\w!#$%&'*+.^`|~-]+:[\t -~\x80-\xff]*\r\n")
+_LINE_PIECE_BYTES = 8192
+# After this many lines of framing, two to a chunk, a body waits behind other connections.
+_LINES_IN_A_TURN = 256
 
 
 class BrokenBody(OSError):
@@ -63,65 +61,60 @@ class SizedBody(Body):
         return piece
 
 
-class _Chunks:
-    """Collects what the parser finds."""
-
-    def __init__(self) -> None:
-        self.data: list[bytes] = []
-        self.on_body = self.data.append
-        self.have_ended = False
-
-    def on_message_complete(self) -> None:
-        self.have_ended = True
-
-
 class ChunkedBody(Body):
-    """The parser does not say where a body ends, so it is never given more than up to a blank line.
+    """Not read by llhttp, which does not say where a body ends and the next request starts.
 
-    It starts from a head of its own, since it skips the body of a request that offers an upgrade.
+    Any framing but the standard's is refused, since a proxy might see the body end somewhere else.
     """
 
-    __slots__ = ("_chunks", "_decoded", "_framing_bytes", "_last_bytes", "_parser", "_steps")
+    __slots__ = ("_left", "_lines", "_size_follows_data")
 
     def __init__(self, connection: Connection) -> None:
         super().__init__(connection)
-        self._chunks = _Chunks()
-        self._parser = httptools.HttpRequestParser(self._chunks)
-        self._parser.feed_data(_CHUNKED_HEAD)
-        self._decoded = self._last_bytes = b""
-        self._framing_bytes = self._steps = 0
+        self._left = 0  # of the present chunk
+        self._lines = 0
+        self._size_follows_data = False
 
     def _next(self, most: int) -> bytes:
-        while not (self._decoded or self._chunks.have_ended):
-            self._decode(self._through_blank_line())
-        piece, self._decoded = self._decoded[:most], self._decoded[most:]
-        self.is_finished = self._chunks.have_ended and not self._decoded
-        return piece
+        data = bytearray()  # a list of tiny chunks would take many times their size
+        while len(data) < most and (self._left or self._begin_chunk()):
+            piece = self._connection.take(min(most - len(data), self._left, PIECE_BYTES))
+            if not piece:
+                raise BrokenBody
+            self._left -= len(piece)
+            data += piece
+        return bytes(data)
 
-    def _through_blank_line(self) -> bytes:
-        data = self._connection.take(_PARSED_BYTES)
-        if not data:
+    def _begin_chunk(self) -> bool:
+        """False at the end of the body."""
+        if self._size_follows_data and self._line(len(_CRLF)) != _CRLF:
             raise BrokenBody
-        joined = self._last_bytes + data  # a blank line may straddle two reads
-        if (found := joined.find(_BLANK_LINE)) >= 0:
-            end = found + len(_BLANK_LINE) - len(self._last_bytes)
-            self._connection.unread = data[end:] + self._connection.unread
-            data = data[:end]
-        self._last_bytes = (self._last_bytes + data)[1 - len(_BLANK_LINE) :]
-        return data
+        self._size_follows_data = True
+        if not (size := _SIZE_LINE.fullmatch(self._line(MAX_HEAD_BYTES))):
+            raise BrokenBody
+        self._left = int(size[1], 16)
+        if not self._left:
+            self._skip_trailers()
+            self.is_finished = True
+        return not self.is_finished
 
-    def _decode(self, data: bytes) -> None:
-        try:
-            self._parser.feed_data(data)
-        except (httptools.HttpParserError, httptools.HttpParserUpgrade):
-            raise BrokenBody from None
-        self._decoded = b"".join(self._chunks.data)
-        self._steps += 1 + len(self._chunks.data)
-        self._chunks.data.clear()
-        # Trailers and chunk extensions have no end of their own.
-        self._framing_bytes = 0 if self._decoded else self._framing_bytes + len(data)
-        if self._framing_bytes > MAX_HEAD_BYTES:
-            raise BrokenBody
-        if self._steps > _STEPS_IN_A_TURN:
-            self._steps = 0
-            self._connection.take_turn()
+    def _skip_trailers(self) -> None:
+        room = MAX_HEAD_BYTES
+        while (line := self._line(room)) != _CRLF:
+            if not _TRAILER.fullmatch(line):
+                raise BrokenBody
+            room -= len(line)
+
+    def _line(self, most: int) -> bytes:
+        connection = self._connection
+        self._lines += 1
+        if self._lines % _LINES_IN_A_TURN == 0:
+            connection.take_turn()
+        data, searched = b"", 0
+        while not (end := data.find(b"\n", searched, most) + 1):
+            searched = len(data)
+            if searched >= most or not (more := connection.take(_LINE_PIECE_BYTES)):
+                raise BrokenBody
+            data += more
+        connection.unread = data[end:] + connection.unread
+        return data[:end]

@@ -108,10 +108,13 @@ class Connection:
 
     def send_what_fits(self, data: bytes) -> bytes:
         """Never waits. Returns the rest."""
-        if isinstance(self.socket, ssl.SSLSocket):
-            return data
         try:
-            return data[os.write(self.socket.fileno(), data) :]
+            if not isinstance(self.socket, ssl.SSLSocket):
+                return data[os.write(self.socket.fileno(), data) :]
+            if not self.is_dropped:  # TLS cannot go on from half a record, so only last words
+                return data
+            self.socket.setblocking(False)
+            return data[self.socket.send(data) :]
         except OSError:  # full or broken: `sendall` finds out which
             return data
 
@@ -140,7 +143,8 @@ class Connection:
     def stop_reading(self) -> None:
         """A request that has already arrived is still served."""
         # Through a copy, so that the reader sees an ordinary end and not gevent's error.
-        with suppress(OSError), self.socket.dup() as copy:
+        # Not `dup`, which a TLS socket refuses.
+        with suppress(OSError), socket.socket(fileno=os.dup(self.socket.fileno())) as copy:
             copy.shutdown(socket.SHUT_RD)
 
     def _waiting_for(self, action: Callable[..., T], *arguments: object) -> T:

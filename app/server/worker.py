@@ -1,11 +1,13 @@
 """gunicorn's gevent worker, with Relay's own loop over a connection, and a drain."""
 
 import gc
+import signal
 import socket
 import sys
 from functools import partial
 from types import FrameType
 from typing import Any
+from wsgiref.types import StartResponse, WSGIEnvironment
 
 import gevent
 from gunicorn.workers.ggevent import GeventWorker
@@ -39,7 +41,8 @@ class RelayWorker(GeventWorker):  # type: ignore[misc]
         from .requests import Requests  # noqa: PLC0415
 
         self._room = WaitingRoom(capacity())
-        self._requests = partial(Requests, self.wsgi, self._variables(), self._may_keep_alive)
+        app = self._count_and_serve if self.cfg.max_requests else self.wsgi
+        self._requests = partial(Requests, app, self._variables(), self._may_keep_alive)
         repeat(self._room.sweep, every=_SWEEP_SECONDS)
         start_background_work()
         # A full collection stalls every feed, so exempt the objects loaded at start, and collect
@@ -72,6 +75,14 @@ class RelayWorker(GeventWorker):  # type: ignore[misc]
         while True:  # one idle keep-alive connection would hold the process to its last second
             gevent.sleep(_IDLE_GRACE_SECONDS)
             self._room.close_idle()
+
+    def _count_and_serve(self, environ: WSGIEnvironment, start_response: StartResponse) -> Any:
+        """For gunicorn's --max-requests."""
+        self.nr += 1
+        if self.alive and self.nr >= self.max_requests:
+            self.log.info("Restarting this worker after %d requests", self.nr)
+            self.handle_exit(signal.SIGTERM, None)
+        return self.wsgi(environ, start_response)
 
     def _may_keep_alive(self) -> bool:
         return self.alive and not self._room.is_overfull

@@ -1,12 +1,15 @@
 import gzip
 import json
+import re
 import socket
+import sys
 from contextlib import closing, contextmanager
 from http.client import HTTPResponse
+from pathlib import Path
 
 import pytest
 
-from rig.callers import ok
+from rig.callers import http, ok
 from rig.waiting import wait_for
 from tests.checks import refusal
 from tests.http.wire import Wire, head
@@ -19,11 +22,25 @@ def without_queries(deployment):
         yield
 
 
-def begin_waiting(wire, caller, *headers):
+def begin_waiting(wire, caller, *headers, path="/v1/events"):
     """Returns once Relay holds the poll, which is when it says that the caller is online."""
-    line = f"GET /v1/events?types=message:new&after={caller.cursor()} HTTP/1.1".encode()
+    line = f"GET {path}?types=message:new&after={caller.cursor()} HTTP/1.1".encode()
     wire.send(head(caller, *headers, line=line))
     wait_for(lambda: caller.id in json.dumps(ok(caller.get("/presence"))))
+
+
+def narrow_socket(web):
+    """Little fits in it, as on a real network."""
+    client = socket.socket()
+    client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    client.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 536)
+    client.connect(("127.0.0.1", web.port))
+    return client
+
+
+def peak_bytes(process):
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024
 
 
 def test_a_poll_without_a_cursor_gives_the_present_one(ada):
@@ -94,17 +111,43 @@ def test_a_poll_that_waited_has_the_headers_and_the_log_line_of_any_request(web,
     assert (logged["route"], logged["status"], logged["tenant"]) == ("/v1/events", 200, acme.slug)
 
 
-def test_a_reply_that_does_not_fit_in_the_socket_arrives_whole(web, ada, flood):
+def test_a_poll_may_come_from_a_base_url_that_ends_in_a_slash(web, ada, bo):
+    with Wire(web) as wire:
+        begin_waiting(wire, ada, path="//v1/events")
+        message = bo.say("general", "Hi")
+
+        assert [event["data"] for event in ok(wire.reply())["events"]] == [message]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_large_replies_that_nobody_reads_are_not_all_held_at_once(deployment, acme, flood, stack):
+    web = stack.enter_context(deployment.instance(RELAY_MAX_FEEDS_PER_USER="400"))
+    ada, [worker] = acme.user("ada").via(web.url), web.workers()
+    poll = head(
+        ada, line=f"GET /v1/events?types=message:new&after={ada.cursor()} HTTP/1.1".encode()
+    )
+    clients = [stack.enter_context(narrow_socket(web)) for _ in range(400)]
+    for client in clients:
+        client.sendall(poll)
+    metrics = {"headers": {"Authorization": f"Bearer {deployment.admin_key}"}}
+    wait_for(lambda: "relay_open_feeds 400.0" in http.get(f"{web.url}/metrics", **metrics).text)
+    before = peak_bytes(worker)
+
+    flood("general", "ada", 200, 4000)
+    wait_for(lambda: "relay_open_feeds 0.0" in http.get(f"{web.url}/metrics", **metrics).text)
+
+    assert peak_bytes(worker) - before < 150 << 20  # a copy for each would be over 300 MiB
+
+
+@pytest.mark.parametrize("count", [6, 300], ids=["from the hub", "from its own greenlet"])
+def test_a_reply_that_does_not_fit_in_the_socket_arrives_whole(web, ada, flood, count):
     with Wire(web) as wire:
         wire.socket.close()
-        wire.socket = socket.socket()
-        wire.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
-        wire.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 536)
-        wire.socket.connect(("127.0.0.1", web.port))
+        wire.socket = narrow_socket(web)
         begin_waiting(wire, ada)
-        flood("general", "ada", 300, 4000)
+        flood("general", "ada", count, 4000)
 
-        assert len(ok(wire.reply())["events"]) == 300
+        assert len(ok(wire.reply())["events"]) == count
         assert ok(wire.send(head(ada, line=b"GET /v1/me HTTP/1.1")).reply())
 
 

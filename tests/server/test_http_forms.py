@@ -3,11 +3,10 @@
 import re
 import socket
 from random import Random
-from types import SimpleNamespace
 
 import pytest
 
-from app.server.bodies import ChunkedBody
+from app.server.bodies import BrokenBody, ChunkedBody
 from app.server.replies import Reply
 from rig.callers import ok
 from tests.chance import SEED
@@ -77,18 +76,63 @@ def test_requests_are_told_apart_wherever_the_network_cuts_them(web, ada):
     assert ada.history("general") == ["A\r\n\r\nB", "C", "D"] * 4
 
 
-@pytest.mark.parametrize("piece_bytes", range(1, 8))
-def test_a_chunked_body_takes_nothing_of_the_next_request(piece_bytes):
-    connection = SimpleNamespace(unread=b"3\r\n\n\r\n\r\n1\r\nx\r\n0\r\n\r\nGET /")
+class Arrived:
+    """A connection whose client has sent this much, and hung up."""
 
-    def take(_most):
-        piece, connection.unread = connection.unread[:piece_bytes], connection.unread[piece_bytes:]
+    def __init__(self, data, piece_bytes=65536):
+        self.unread = data
+        self.piece_bytes = piece_bytes
+        self.takes = 0
+
+    def take(self, most):
+        self.takes += 1
+        size = min(most, self.piece_bytes)
+        piece, self.unread = self.unread[:size], self.unread[size:]
         return piece
 
-    connection.take = take
+    def take_turn(self):
+        pass
+
+
+@pytest.mark.parametrize("piece_bytes", range(1, 8))
+def test_a_chunked_body_takes_nothing_of_the_next_request(piece_bytes):
+    connection = Arrived(b"3\r\n\n\r\n\r\n1\r\nx\r\n0\r\n\r\nGET /", piece_bytes)
 
     assert ChunkedBody(connection).read() == b"\n\r\nx"
     assert connection.unread == b"GET /"
+
+
+def test_blank_lines_in_a_chunk_cost_no_more_than_other_bytes():
+    def takes(content):
+        connection = Arrived(b"%x\r\n%b\r\n0\r\n\r\n" % (len(content), content))
+        assert ChunkedBody(connection).read() == content
+        return connection.takes
+
+    assert takes(b"\r\n" * 50_000) == takes(b"xx" * 50_000)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(size + b"\r\nHi\r\n0\r\n\r\n" for size in (b"", b"+2", b"0x2", b"0_2", b" 2", b"2 ")),
+        b"2\nHi\r\n0\r\n\r\n",
+        b"2;a\rb\r\nHi\r\n0\r\n\r\n",
+        b"2;" + b"a" * 40_000 + b"\r\nHi\r\n0\r\n\r\n",
+        b"2\r\nHi\n0\r\n\r\n",
+        b"2\r\nHigh0\r\n\r\n",
+        b"2\r\nHi\r\n0\r\n\n",
+        b"2\r\nHi\r\n0\r\nGET http://relay/ HTTP/1.1\r\n\r\n",
+        b"2\r\nHi\r\n0\r\n",
+        b"2\r\nH",
+    ],
+    ids=lambda content: repr(content[:20]),
+)
+def test_a_badly_chunked_body_is_refused(content):
+    body = ChunkedBody(Arrived(content))
+
+    with pytest.raises(BrokenBody):
+        body.read()
+    assert body.has_failed
 
 
 @pytest.mark.parametrize(
