@@ -31,6 +31,7 @@ class _Written(msgspec.Struct, Generic[Outcome]):
     after: str
     at: datetime
     outcomes: list[Outcome]
+    seconds: float  # of work, without the wait for the tenant's lock or for the commit
 
 
 class Batches(Generic[Item, Outcome, Result]):
@@ -74,10 +75,13 @@ class Batches(Generic[Item, Outcome, Result]):
         reply = connection.exec_driver_sql(self._statement, parameters).scalar()
         if reply is None:
             raise AccessEnded
-        return self.read(reply, items)
+        return self.read(tenant_id, reply, items)
 
-    def read(self, reply: str | msgspec.Raw, items: list[Item]) -> tuple[list[Result], Appended]:
+    def read(
+        self, tenant_id: str, reply: str | msgspec.Raw, items: list[Item]
+    ) -> tuple[list[Result], Appended]:
         written = self._decode(reply)
+        shared_commits.note_work(tenant_id, written.seconds)
         at = written.at.astimezone(UTC)
         settled = [
             self._settle(item, outcome, at)
@@ -108,7 +112,7 @@ class _Writer(Generic[Item, Outcome, Result]):
         return Part(self._batches.kind, self.tenant_id, _items(self._in_flight))
 
     def read_part(self, reply: msgspec.Raw) -> Appended:
-        self._results, appended = self._batches.read(reply, _items(self._in_flight))
+        self._results, appended = self._batches.read(self.tenant_id, reply, _items(self._in_flight))
         return appended
 
     def answer_part(self) -> None:

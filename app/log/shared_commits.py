@@ -3,14 +3,15 @@
 A shared commit waits for no tenant. One that is locked, busy, slow or failing goes on alone.
 """
 
+import time
 from collections import deque
 from collections.abc import Sequence
+from itertools import chain, repeat
 from typing import Protocol
 
 import gevent
 import msgspec
 from cachetools import TTLCache
-from psycopg2 import errors
 from sqlalchemy import Connection, exc
 
 from ..infra.callers import Caller, on_behalf_of
@@ -23,13 +24,18 @@ from .events import Appended
 _LARGEST_PART = 8
 _MOST_ITEMS = 64
 _SMALLEST_HALF = 16  # fewer are not worth a second commit
+# An ordinary part takes under a millisecond. A slow one keeps its tenant out in proportion, so it
+# gets a hundredth of the commits' time, and one that only met a busy machine is soon back.
+_SLOW_PART_SECONDS = 0.01
+_KEPT_OUT_PER_SECOND_OF_WORK = 100
 _KEPT_OUT_SECONDS = 5
 _MOST_KEPT_OUT = 10_000
 # In the queue for connections, all shared commits count as one tenant.
 _PAYER = "shared commits"
 
 _NOT_WRITTEN = msgspec.Raw(b"null")
-_LOCK_WAITS = (errors.LockNotAvailable, errors.DeadlockDetected)
+# The function looks at the clock only between parts, so this is what ends one that is stuck.
+_SHARE = "SET LOCAL statement_timeout = 250; SELECT relay_share_commit(%s, %s)::text"
 
 
 class Part(msgspec.Struct):
@@ -38,13 +44,7 @@ class Part(msgspec.Struct):
     items: Sequence[object]
 
 
-class _Committed(msgspec.Struct):
-    # For each part that there was time for, what its function returned.
-    replies: list[msgspec.Raw]
-    ran_out_of_time: bool = False
-
-
-_decode = msgspec.json.Decoder(_Committed).decode
+_decode = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
 class Sharer(Protocol):
@@ -68,11 +68,11 @@ def next_size(waiting: int, in_last_commit: int) -> int:
 class SharedCommits:
     def __init__(self) -> None:
         self._offered: deque[Sharer] = deque()
-        self._kept_out: TTLCache[str, bool] = TTLCache(_MOST_KEPT_OUT, _KEPT_OUT_SECONDS)
+        self._kept_out_until: TTLCache[str, float] = TTLCache(_MOST_KEPT_OUT, _KEPT_OUT_SECONDS)
         self._is_running = False
 
     def offer(self, sharer: Sharer) -> None:
-        if sharer.tenant_id in self._kept_out:
+        if self._is_kept_out(sharer.tenant_id):
             sharer.go_alone()
             return
         self._offered.append(sharer)
@@ -80,9 +80,18 @@ class SharedCommits:
             self._is_running = True
             gevent.spawn(self._run)
 
-    def keep_out(self, tenant_id: str) -> None:
+    def keep_out(self, tenant_id: str, seconds: float = _KEPT_OUT_SECONDS) -> None:
         """For a while, since its next batch would probably cost the others as its last one did."""
-        self._kept_out[tenant_id] = True
+        until = time.monotonic() + seconds
+        self._kept_out_until[tenant_id] = max(until, self._kept_out_until.get(tenant_id, 0))
+
+    def note_work(self, tenant_id: str, seconds: float) -> None:
+        """Of every batch, shared or not, so that a tenant stays out for as long as it is slow."""
+        if seconds > _SLOW_PART_SECONDS:
+            self.keep_out(tenant_id, min(seconds * _KEPT_OUT_PER_SECOND_OF_WORK, _KEPT_OUT_SECONDS))
+
+    def _is_kept_out(self, tenant_id: str) -> bool:
+        return self._kept_out_until.get(tenant_id, 0) > time.monotonic()
 
     def _run(self) -> None:
         on_behalf_of.set(Caller(_PAYER, _PAYER))
@@ -100,13 +109,7 @@ class SharedCommits:
             with database.connect(to_lock=_PAYER) as connection:
                 # Taken only now, to include items that came during the wait.
                 parts = self._take(most_parts, into=taken)
-                committed = _write(connection, parts)
-            replies = dict(zip(taken, committed.replies, strict=False))
-            written = {
-                sharer: sharer.read_part(reply)
-                for sharer, reply in replies.items()
-                if reply != _NOT_WRITTEN
-            }
+                replies = _write(connection, parts)
         except Exception as error:  # noqa: BLE001 (each caller raises it)
             # Postgres is away, so the others would only wait and fail likewise.
             offered, self._offered = self._offered, deque()
@@ -114,11 +117,15 @@ class SharedCommits:
                 sharer.fail(error)
             return 0
 
-        if committed.ran_out_of_time:  # the more time a part took, the likelier it was the last
-            self.keep_out(taken[len(replies) - 1].tenant_id)
-        for sharer in taken:
-            if sharer not in written:
+        written: dict[Sharer, Appended] = {}
+        for sharer, reply in zip(taken, chain(replies, repeat(_NOT_WRITTEN)), strict=False):
+            if reply == _NOT_WRITTEN:
                 sharer.go_alone()
+                continue
+            try:
+                written[sharer] = sharer.read_part(reply)
+            except Exception as error:  # noqa: BLE001 (only this tenant's callers raise it)
+                sharer.fail(error)
         if written:
             changes.publish([(sharer.tenant_id, events) for sharer, events in written.items()])
             BATCH_SIZE.observe(
@@ -142,17 +149,24 @@ class SharedCommits:
         return parts
 
 
-def _write(connection: Connection, parts: list[Part]) -> _Committed:
+def _write(connection: Connection, parts: list[Part]) -> list[msgspec.Raw]:
+    """For each part that there was time for, what its function returned."""
     if not parts:
-        return _Committed([])
+        return []
     parameters = (changes.new_id(), msgspec.json.encode(parts).decode())
     try:
-        reply = connection.exec_driver_sql("SELECT relay_share_commit(%s, %s)::text", parameters)
+        reply = connection.exec_driver_sql(_SHARE, parameters)
     except exc.DBAPIError as error:
-        if is_outage(error) and not isinstance(error.orig, _LOCK_WAITS):
+        if is_outage(error) and not _may_be_one_tenants(error):
             raise
-        return _Committed([])  # all was rolled back, and only the tenant at fault will fail alone
+        return []  # all was rolled back, and only the tenant at fault will fail alone
     return _decode(reply.scalar_one())
+
+
+def _may_be_one_tenants(error: exc.DBAPIError) -> bool:
+    """A time-out or an exceeded limit has a lost connection's class, but Postgres has answered."""
+    has_answered = getattr(error.orig, "pgcode", None) and not error.connection_invalidated
+    return isinstance(error, exc.OperationalError) and bool(has_answered)
 
 
 shared_commits = SharedCommits()

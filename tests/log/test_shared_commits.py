@@ -92,7 +92,7 @@ def test_sends_and_read_marks_of_several_tenants_share_a_commit(deployment, peop
         assert len(ids) == 4
         return deployment.sql(COMMITS, ids)[0][0]
 
-    # On a busy machine a commit can run out of time, and then leaves a tenant out for a while.
+    # On a busy machine a tenant can seem slow, and is then left out for a while.
     wait_for(lambda: commits_of_a_round() == 1)
 
 
@@ -117,19 +117,47 @@ def test_a_tenant_that_has_to_wait_does_so_alone(deployment, people, at_once, lo
     assert others[1].history("general") == ["First", "Free"]
 
 
-@pytest.mark.parametrize("statement", ["RAISE check_violation", "RAISE 'Anything else'"])
-def test_a_batch_that_fails_fails_no_other_tenant(deployment, people, at_once, statement):
+@pytest.mark.parametrize(
+    ("statement", "status"),
+    [
+        ("RAISE check_violation", 500),
+        ("RAISE 'Anything else'", 500),
+        ("RAISE program_limit_exceeded", 503),  # the driver files it with lost connections
+    ],
+)
+def test_a_batch_that_fails_fails_no_other_tenant(deployment, people, at_once, statement, status):
     with before_storing(deployment, people[1].tenant, statement):
         replies = [wire.reply() for wire in at_once(*(saying(ada, "Hi") for ada in people))]
 
-    assert [reply.status_code for reply in replies] == [201, 500, 201]
+    assert [reply.status_code for reply in replies] == [201, status, 201]
     assert [ada.history("general")[1:] for ada in people] == [["Hi"], [], ["Hi"]]
     people[1].say("general", "Better now")
 
 
-def test_a_tenant_that_was_slow_is_left_out_of_the_next_commits(deployment, people, at_once):
+def test_a_reply_that_cannot_be_read_fails_no_other_tenant(deployment, people, at_once):
+    with before_storing(deployment, people[1].tenant, "NEW.reactions := '[]'"):
+        wires = at_once(*(saying(ada, "Hi @bo") for ada in people))
+
+        assert [wire.reply().status_code for wire in wires] == [201, 500, 201]
+
+
+def test_a_batch_that_is_stuck_holds_up_no_other_tenant(deployment, people, at_once):
+    with before_storing(deployment, people[1].tenant, "PERFORM pg_sleep(2)"):
+        first, stuck, last = at_once(*(saying(ada, "Hi") for ada in people))
+
+        assert [first.reply().status_code, last.reply().status_code] == [201, 201]
+        assert people[1].history("general") == ["First"]
+        assert stuck.reply().status_code == 201
+
+    assert [ada.history("general") for ada in people] == [["First", "Hi"]] * 3
+
+
+@pytest.mark.parametrize("seconds", [0.03, 0.06], ids=["within the commit's time", "past it"])
+def test_a_tenant_that_was_slow_is_left_out_of_the_next_commits(
+    deployment, people, at_once, seconds
+):
     slow = people[0]
-    with before_storing(deployment, slow.tenant, "PERFORM pg_sleep(0.06)"):
+    with before_storing(deployment, slow.tenant, f"PERFORM pg_sleep({seconds})"):
         slow.say("general", "Slow")
 
     slows, *others = [

@@ -106,5 +106,7 @@ BEGIN
             'root_reply_count', relay_root_reply_count(stored));
     END LOOP;
 
-    RETURN json_build_object('after', locked.head, 'at', stored_at, 'outcomes', outcomes);
+    RETURN json_build_object(
+        'after', locked.head, 'at', stored_at, 'outcomes', outcomes,
+        'seconds', date_part('epoch', clock_timestamp() - stored_at));
 END $$;

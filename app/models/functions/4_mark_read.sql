@@ -86,5 +86,7 @@ BEGIN
             'is_told_to_members', CASE WHEN is_moving THEN is_small END);
     END LOOP;
 
-    RETURN json_build_object('after', locked.head, 'at', marked_at, 'outcomes', outcomes);
+    RETURN json_build_object(
+        'after', locked.head, 'at', marked_at, 'outcomes', outcomes,
+        'seconds', date_part('epoch', clock_timestamp() - marked_at));
 END $$;

@@ -8,7 +8,6 @@ LANGUAGE plpgsql SET lock_timeout = '50ms' AS $$
 DECLARE
     -- The largest commit of ordinary items takes about a third of this.
     stop_at timestamptz := clock_timestamp() + interval '50 ms';
-    ran_out_of_time boolean := false;
     part record;
     replies json[] := '{}';
 BEGIN
@@ -18,8 +17,7 @@ BEGIN
         replies := array_append(replies, CASE part.kind
             WHEN 'send' THEN relay_send(part.tenant, candidate, part.items, false)
             WHEN 'mark_read' THEN relay_mark_read(part.tenant, candidate, part.items, false) END);
-        ran_out_of_time := clock_timestamp() > stop_at;
-        EXIT WHEN ran_out_of_time;
+        EXIT WHEN clock_timestamp() > stop_at;
     END LOOP;
-    RETURN json_build_object('replies', replies, 'ran_out_of_time', ran_out_of_time);
+    RETURN array_to_json(replies);
 END $$;
