@@ -20,7 +20,7 @@ _clock_offset = int(os.environ.get("FAULT_CLOCK_OFFSET", "0"))
 
 def _publish_or_die(committed: Sequence[tuple[str, Appended]]) -> None:
     with suppress(FileNotFoundError):
-        if any(appended.events for _, appended in committed):
+        if len({tenant_id for tenant_id, appended in committed if appended.events}) > 1:
             Path(os.environ["FAULT_DIE_FILE"]).unlink()
             os.kill(os.getpid(), signal.SIGKILL)
     _publish(committed)

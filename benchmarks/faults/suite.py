@@ -2,7 +2,8 @@
 
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 import psutil
 from redis import Redis
@@ -12,6 +13,8 @@ from rig.tap import Tap
 from rig.waiting import wait_for
 
 from .traffic import Outcome, Traffic
+
+_BETWEEN_PARTS = b']},{"kind":'  # in the statement of a shared commit
 
 
 class Suite:
@@ -59,6 +62,7 @@ def _kill_worker(suite: Suite, traffic: Traffic) -> None:
 
 
 def _die_before_publish(suite: Suite, _traffic: Traffic) -> None:
+    """After a commit that several tenants share."""
     suite.die_file.touch()
     wait_for(lambda: not suite.die_file.exists())
 
@@ -105,8 +109,16 @@ def _hang_postgres(suite: Suite, traffic: Traffic) -> None:
         traffic.stall()
 
 
-def _lose_postgres_reply(suite: Suite, _traffic: Traffic) -> None:
-    suite.postgres_tap.lose_a_reply(to=b"relay_send")
+def _lose_postgres_reply(suite: Suite, traffic: Traffic) -> None:
+    """Of a commit that several tenants share, and then of one that a tenant makes alone."""
+    suite.postgres_tap.lose_a_reply(to=_BETWEEN_PARTS)
+    with closing(suite.deployment.connect()) as holder, ThreadPoolExecutor(1) as pool:
+        losing = pool.submit(suite.postgres_tap.lose_a_reply, to=b"relay_send")
+        while not losing.done():  # a tenant whose lock is held writes alone
+            holder.cursor().execute("SELECT relay_lock(%s), pg_sleep(0.05)", (traffic.tenant.id,))
+            holder.rollback()
+            wait([losing], 0.05)
+        losing.result()
 
 
 def _lose_http_reply(suite: Suite, _traffic: Traffic) -> None:

@@ -3,7 +3,7 @@
 import itertools
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from typing import NamedTuple, Self
@@ -15,7 +15,10 @@ from rig.feeds import FeedReader
 from rig.tally import Tally, tally
 from rig.waiting import wait_for
 
-_SENDERS = 4
+# Of each sender. One tenant's sends make batches, and those of several share commits.
+_TENANT_OF = (0, 0, 0, 0, 1, 2)
+_SENDERS = len(_TENANT_OF)
+_BEAT_SECONDS = 0.02
 _END = "end"
 
 
@@ -27,24 +30,56 @@ class Outcome(NamedTuple):
     slowest_delivery_seconds: float
 
 
+class _Chat:
+    """One tenant's conversation."""
+
+    def __init__(self, url: str, admin_key: str) -> None:
+        self.tenant = Tenant(url, admin_key)
+        self.tenant.group("chat", "reader", *map(_name, range(_SENDERS)))
+        self.reader = self.tenant.user("reader", expiresIn=86400)
+        self.acknowledged: dict[str, tuple[str, float]] = {}  # by id: the body, and when
+        self.feeds: list[FeedReader] = []
+
+    def tallies(self) -> Iterator[Tally]:
+        expected = [(id_, body) for id_, (body, _) in sorted(self.acknowledged.items())]
+        for copy in (self.reader.messages("chat"), *(f.of_type("message:new") for f in self.feeds)):
+            # What the reader says is noise, in another conversation.
+            yield tally(expected, [(m["id"], m["body"]) for m in copy if m["senderId"] != "reader"])
+        # Ids are Relay's own word on order, so each sender's order is checked against them too.
+        for n in range(_SENDERS):
+            sent = [body for body, _ in self.acknowledged.values() if body.startswith(f"{n}.")]
+            in_order = tally(sent, [body for _, body in expected if body.startswith(f"{n}.")])
+            yield in_order._replace(received=0)
+
+    def delays(self) -> list[float]:
+        return [
+            feed.arrived_at[id_] - at
+            for feed in self.feeds
+            for id_, (_, at) in self.acknowledged.items()
+            if id_ in feed.arrived_at
+        ]
+
+
 class Traffic:
+    """`tenant`, `reader` and `feeds` are those of the busiest tenant."""
+
     def __init__(self, urls: list[str], admin_key: str, step: int) -> None:
         self._urls, self._step = urls, step
-        self.tenant = Tenant(urls[0], admin_key)
-        names = [f"sender{n}" for n in range(_SENDERS)]
-        self._chat_id = self.tenant.group("chat", "reader", *names)["id"]
-        self.reader = self.tenant.user("reader", expiresIn=86400)
-        self._senders = [self.tenant.user(name, expiresIn=86400) for name in names]
-        self._acknowledged: dict[str, tuple[str, float]] = {}  # by id: the body, and when
+        self._chats = [_Chat(urls[0], admin_key) for _ in set(_TENANT_OF)]
+        busiest = self._chats[0]
+        self.tenant, self.reader, self.feeds = busiest.tenant, busiest.reader, busiest.feeds
+        self._senders = [
+            self._chats[tenant].tenant.user(_name(n), expiresIn=86400)
+            for n, tenant in enumerate(_TENANT_OF)
+        ]
         self._replies: list[float] = []
         self._is_done = threading.Event()
         self._stack = ExitStack()
-        self.feeds: list[FeedReader] = []
 
     def __enter__(self) -> Self:
-        for url, transport in itertools.product(self._urls, ("sse", "poll")):
-            feed = self.reader.via(url).feed(transport, reconnects=True, types="message:new")
-            self.feeds.append(self._stack.enter_context(feed))
+        for chat, url, transport in itertools.product(self._chats, self._urls, ("sse", "poll")):
+            feed = chat.reader.via(url).feed(transport, reconnects=True, types="message:new")
+            chat.feeds.append(self._stack.enter_context(feed))
         pool = self._stack.enter_context(ThreadPoolExecutor(_SENDERS))
         self._stack.callback(self._is_done.set)
         self._sending = [pool.submit(self._keep_sending, n) for n in range(_SENDERS)]
@@ -55,8 +90,8 @@ class Traffic:
 
     def flow(self) -> None:
         """Returns once some more messages have been acknowledged."""
-        wanted = len(self._acknowledged) + self._step
-        self._wait(lambda: len(self._acknowledged) >= wanted)
+        wanted = self._count_acknowledged() + self._step
+        self._wait(lambda: self._count_acknowledged() >= wanted)
 
     def stall(self) -> None:
         """Returns once every sender could have been turned away."""
@@ -65,58 +100,50 @@ class Traffic:
 
     def deliver(self, seconds: float) -> None:
         """Waits for every feed to have all that is acknowledged now. What is later is lost."""
-        wanted = set(self._acknowledged.copy())
+        wanted = {
+            feed: set(chat.acknowledged.copy()) for chat in self._chats for feed in chat.feeds
+        }
         try:
-            wait_for(lambda: all(wanted <= f.arrived_at.keys() for f in self.feeds), seconds)
+            wait_for(lambda: all(ids <= f.arrived_at.keys() for f, ids in wanted.items()), seconds)
         except TimeoutError:
-            for feed in self.feeds:
+            for feed in wanted:
                 feed.close()
 
     def reckon(self, patience: float) -> Outcome:
         self._is_done.set()
         for sending in self._sending:
             sending.result()
-        self._send(0, _END)  # so that a late double is seen too
+        for tenant in set(_TENANT_OF):
+            self._send(_TENANT_OF.index(tenant), _END)  # so that a late double is seen too
         self.deliver(patience)
-        expected = [(id_, body) for id_, (body, _) in sorted(self._acknowledged.items())]
-        copies = [self.reader.messages("chat"), *(f.of_type("message:new") for f in self.feeds)]
-        tallies = [
-            tally(
-                expected,
-                [(m["id"], m["body"]) for m in copy if m["conversationId"] == self._chat_id],
-            )
-            for copy in copies
-        ]
-        # Ids are Relay's own word on order, so each sender's order is checked against them too.
-        for n in range(_SENDERS):
-            sent = [body for body, _ in self._acknowledged.values() if body.startswith(f"{n}.")]
-            in_order = tally(sent, [body for _, body in expected if body.startswith(f"{n}.")])
-            tallies.append(in_order._replace(received=0))
-        delays = [
-            feed.arrived_at[id_] - at
-            for feed in self.feeds
-            for id_, (_, at) in self._acknowledged.items()
-            if id_ in feed.arrived_at
-        ]
+        tallies = [each for chat in self._chats for each in chat.tallies()]
         total = Tally(*map(sum, zip(*tallies, strict=True)))
-        return Outcome(len(expected), self._retries(), total, max(self._replies), max([0, *delays]))
+        delay = max([0, *(each for chat in self._chats for each in chat.delays())])
+        return Outcome(
+            self._count_acknowledged(), self._retries(), total, max(self._replies), delay
+        )
+
+    def _count_acknowledged(self) -> int:
+        return sum(len(chat.acknowledged) for chat in self._chats)
 
     def _retries(self) -> int:
-        return len(self._replies) - len(self._acknowledged)
+        return len(self._replies) - self._count_acknowledged()
 
     def _wait(self, condition: Callable[[], bool]) -> None:
         wait_for(lambda: condition() or any(s.done() and s.result() for s in self._sending), 60)
 
     def _keep_sending(self, sender: int) -> None:
         for number in itertools.count():
-            if self._is_done.wait(0.02):
+            # On a common beat, so that sends meet in one commit.
+            if self._is_done.wait(_BEAT_SECONDS - time.monotonic() % _BEAT_SECONDS):
                 return
             self._send(sender, f"{sender}.{number}")
 
     def _send(self, sender: int, body: str) -> None:
         """Retries with the same key, at each instance in turn, until it is acknowledged."""
         deadline = time.monotonic() + 90
-        for attempt in itertools.count(sender + len(self._acknowledged)):
+        chat = self._chats[_TENANT_OF[sender]]
+        for attempt in itertools.count(sender + self._count_acknowledged()):
             caller = self._senders[sender].via(self._urls[attempt % len(self._urls)])
             started = time.monotonic()
             reply = None
@@ -127,8 +154,12 @@ class Traffic:
                 reply.status_code == 503 and "Retry-After" in reply.headers
             )
             if reply is not None and not is_worth_retrying:
-                self._acknowledged[ok(reply)["id"]] = (body, time.monotonic())
+                chat.acknowledged[ok(reply)["id"]] = (body, time.monotonic())
                 return
             if time.monotonic() > deadline:
                 raise TimeoutError(f"{body} was never acknowledged")
             time.sleep(0.1)
+
+
+def _name(sender: int) -> str:
+    return f"sender{sender}"
