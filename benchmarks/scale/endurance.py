@@ -53,10 +53,15 @@ def soak(relay: Relay) -> Iterator[str]:
 
 
 def reconnect_storm(relay: Relay) -> Iterator[str]:
-    """2,000 clients return to a process that has just started, each having missed 20 messages."""
+    """2,000 clients return to a process that has just started."""
     relay.tenant.group("all", *(f"u{n}" for n in range(2000)))
+    for missed in (1, 20):
+        yield f"Having missed {missed}: {_return_at_once(relay, missed)}"
+
+
+def _return_at_once(relay: Relay, missed: int) -> str:
     sender, cursor = relay.tenant.user("u0"), relay.tenant.cursor()
-    for number in range(20):
+    for number in range(missed):
         sender.say("all", body(number))
     relay.web.stop()
     relay.web.start()
@@ -87,12 +92,12 @@ def reconnect_storm(relay: Relay) -> Iterator[str]:
         sending = Senders(load, [iter([(0, relay.send(0, "meanwhile")) for _ in range(30)])], 0.1)
         load.run(lambda: len(served) == 2000 and not sending.running)
         assert set(statuses) <= {200, 503}, statuses
-        load.run(lambda: load.marks >= 20 * 2000)
+        load.run(lambda: load.marks >= missed * 2000)
     arrivals = [list(reader.arrivals()) for reader in served]
-    assert all([number for number, _ in own] == list(range(20)) for own in arrivals)
+    assert all([number for number, _ in own] == list(range(missed)) for own in arrivals)
     times = [own[-1][1] - started for own in arrivals]
-    yield (
-        f"All 2,000 caught up in {max(times):.1f} s (p99 {percentile(times, 0.99):.1f} s); "
+    return (
+        f"all 2,000 caught up in {max(times):.1f} s (p99 {percentile(times, 0.99):.1f} s); "
         f"replies by status: {dict(statuses)}; "
         f"slowest send meanwhile: {max(sending.latencies):.1f} s"
     )

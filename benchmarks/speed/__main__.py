@@ -5,6 +5,7 @@ python -m benchmarks.speed
 
 import argparse
 import os
+import platform
 import statistics
 from collections import defaultdict
 from collections.abc import Callable
@@ -114,7 +115,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
 
-    print(f"Messages are from {texts.source()}.")
+    print(f"Python {platform.python_version()}. Messages are from {texts.source()}.")
     results = measure(options.workload or list(WORKLOADS), options.rounds, options.server)
     targets = [target for target in TARGETS if target.workload in results]
     for target in targets:
