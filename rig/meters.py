@@ -28,10 +28,13 @@ class Stopwatch:
         self._processes = processes
         self._cpu = self._read()
         self._started, self._own_cpu = time.perf_counter(), time.process_time()
+        self._stolen = psutil.cpu_times().steal
 
     def stop(self) -> None:
         self.seconds = time.perf_counter() - self._started
         self.generator_share = (time.process_time() - self._own_cpu) / self.seconds
+        # Of a core. A virtual machine's host gave this time to others.
+        self.stolen_share = (psutil.cpu_times().steal - self._stolen) / self.seconds
         self.cpu_seconds = (
             sum(ns - self._cpu.get(task, 0) for task, ns in self._read().items()) / 1e9
         )

@@ -20,6 +20,7 @@ from .servers import Nchan, PlainFlask, Relay, RelayWithTwoWorkers, Server
 from .workloads import Figures
 
 _BUSY_GENERATOR = 0.9  # of a core
+_BUSY_HOST = 0.05
 _BAR = 40
 
 WORKLOADS: dict[str, tuple[Callable[[Server], Figures], list[type[Server]]]] = {
@@ -85,6 +86,8 @@ def chart(target: Target, results: dict[str, Figures]) -> None:
         notes = f"  p99 {figures['p99']:.0f} ms" if target.figure == "rate" else ""
         if figures.get("generator", 0) > _BUSY_GENERATOR:
             notes += "  (the load generator was the bottleneck)"
+        if figures.get("stolen", 0) > _BUSY_HOST:
+            notes += f"  (the host withheld {figures['stolen']:.0%} of a core)"
         bar = "█" * max(1, round(_BAR * value / most))
         print(f"  {server:19}{bar:{_BAR}} {_number(value):>8}{notes}")
 

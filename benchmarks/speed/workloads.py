@@ -43,6 +43,7 @@ def timed_sends(server: Server, start: Callable[[Load, float], Senders]) -> Figu
         "rate": len(senders.latencies) / watch.seconds,
         "p99": percentile(senders.latencies, 0.99) * 1000,
         "generator": watch.generator_share,
+        "stolen": watch.stolen_share,
     }
 
 
@@ -110,6 +111,7 @@ def broadcast(
         "p99": percentile(delays, 0.99) * 1000,
         "cpu": watch.cpu_seconds / len(delays) * 1e6,
         "generator": watch.generator_share,
+        "stolen": watch.stolen_share,
     }
 
 
