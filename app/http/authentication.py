@@ -47,7 +47,7 @@ def identify(request: Request, allowed: tuple[type[Actor], ...], *, takes_ticket
 
 def admit(request: Request, presented: Presented, *, is_feed: bool = False) -> Actor:
     """Verifies a credential, and counts the request against its caller's and tenant's shares."""
-    digest = hashlib.blake2s(msgspec.msgpack.encode(presented)).digest()  # small, and no secret
+    digest = hashlib.sha256(msgspec.msgpack.encode(presented)).digest()  # small, and no secret
     request.environ[_PRESENTED] = digest, presented
     actor = access.recall(digest) or _verify(request, digest, presented)
     _work_for(actor)

@@ -35,6 +35,9 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self._watcher.close()
 
+    def stop_watching(self) -> None:
+        self._watcher.stop()
+
     def wake(self) -> None:
         """Ends the present sleep, or else the next."""
         if self._sleeper and not self._is_woken:

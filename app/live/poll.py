@@ -62,6 +62,7 @@ class Poll:
         self._items.append(items := parcel[JSON_ITEMS])
         if self._is_waiting and not self._feed.close_reason:
             self._is_waiting = False
+            self._client.stop_watching()  # its next request may come before this one has ended
             if len(items) <= _MOST_BYTES_FROM_THE_HUB:
                 self._answer()
             self.wake()
