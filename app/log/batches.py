@@ -6,7 +6,7 @@ That commit is shared with other tenants, unless this one is busy, slow or locke
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import gevent
 import msgspec
@@ -32,6 +32,12 @@ class _Written(msgspec.Struct, Generic[Outcome]):
     at: datetime
     outcomes: list[Outcome]
     seconds: float  # of work, without the wait for the tenant's lock or for the commit
+
+
+class _Stored(NamedTuple, Generic[Item, Result]):
+    part: list[Waiting[Item, Result]]
+    results: list[Result]
+    appended: Appended
 
 
 class Batches(Generic[Item, Outcome, Result]):
@@ -148,7 +154,7 @@ class _Writer(Generic[Item, Outcome, Result]):
     def _write_next(self, most: int) -> int:
         """Answers a batch, with its results or its errors, and returns its size."""
         batch: list[Waiting[Item, Result]] = []
-        written: list[tuple[list[Waiting[Item, Result]], list[Result], Appended]] = []
+        written: list[_Stored[Item, Result]] = []
         failure = None
         try:
             with database.connect(to_lock=self.tenant_id) as connection:
@@ -158,7 +164,7 @@ class _Writer(Generic[Item, Outcome, Result]):
                 for part in parts:
                     try:
                         outcome = self._batches.call(connection, self.tenant_id, _items(part))
-                        written.append((part, *outcome))
+                        written.append(_Stored(part, *outcome))
                     except (exc.DataError, exc.IntegrityError) as error:
                         shared_commits.keep_out(self.tenant_id)
                         if len(part) == 1:
@@ -170,6 +176,16 @@ class _Writer(Generic[Item, Outcome, Result]):
             shared_commits.keep_out(self.tenant_id)
             if isinstance(error, Unavailable) or not batch:
                 batch += self.queue.take_all()  # the queued items would only wait and fail likewise
+        # In another greenlet, so that the next commit does not wait for Redis.
+        gevent.spawn(self._publish_and_answer, batch, written, failure)
+        return len(batch)
+
+    def _publish_and_answer(
+        self,
+        batch: list[Waiting[Item, Result]],
+        written: list[_Stored[Item, Result]],
+        failure: Exception | None,
+    ) -> None:
         for part, results, appended in written:
             changes.publish([(self.tenant_id, appended)])
             BATCH_SIZE.observe(len(part))
@@ -177,7 +193,6 @@ class _Writer(Generic[Item, Outcome, Result]):
         for waiting in batch:
             if failure and not waiting.result.ready():
                 waiting.result.set_exception(failure)
-        return len(batch)
 
 
 def _items(batch: list[Waiting[Item, Result]]) -> list[Item]:
