@@ -1,6 +1,7 @@
 """The loads that every server gets. Each checks that nothing was lost."""
 
 import itertools
+import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeAlias, TypeVar
@@ -73,6 +74,21 @@ def steady(server: Server) -> Figures:
 def polls(server: Server) -> Figures:
     with Load(server.port) as load:
         return broadcast(server, load, open_polls(server, load), count=15, senders=1, gap=1)
+
+
+def polls_on_own_core(server: Server) -> Figures:
+    """Linux tends to wake the load generator on the core of the server that wrote to it.
+
+    It then reads its replies at half speed if the server is still busy, as no real client would.
+    """
+    cores = os.sched_getaffinity(0)
+    for process in family(server.pid):
+        process.cpu_affinity([max(cores)])
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        return polls(server)
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 def idle_memory(server: Server) -> Figures:
