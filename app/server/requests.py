@@ -16,7 +16,7 @@ from .bodies import Body, ChunkedBody, SizedBody
 from .connection import PIECE_BYTES, Connection, Dropped, is_client_gone
 from .heads import BadHead
 from .replies import Reply
-from .waiting_room import Wait
+from .waiting_room import Wait, let_others_run
 
 log = logging.getLogger("relay.server")
 
@@ -84,6 +84,7 @@ class Requests:
         connection = self._connection
         loop: Any = gevent.get_hub().loop
         data, searched = connection.unread, 0
+        is_pipelined = bool(data)
         try:
             while (end := data.find(_END_OF_HEAD, searched)) < 0:
                 heads.check_so_far(data)
@@ -91,8 +92,10 @@ class Requests:
                 if not (more := connection.recv(_HEAD_PIECE_BYTES)):
                     return None
                 data += more
-            if self._pass == loop.iteration:  # pipelined, and nobody else has had a turn
-                connection.take_turn()
+            # Nobody else has had a turn since its last request. A client that only answers quickly
+            # must not join the queue of pipelined requests, which is slow on a busy worker.
+            if self._pass == loop.iteration:
+                (connection.take_turn if is_pipelined else let_others_run)()
         except Dropped:
             if not data:
                 return None

@@ -7,6 +7,9 @@ from threading import Thread
 
 import pytest
 
+from app.server import access_log
+from app.server.connection import Connection
+from app.server.requests import Requests
 from rig.callers import Tenant, http, ok
 from rig.waiting import wait_for
 from tests.checks import refusal
@@ -177,6 +180,30 @@ def test_much_work_in_few_bytes_waits_for_an_ordinary_request(cramped, stack, un
     ok(other.reply())
     wait_for(lambda: cramped.log.read_text()[start:].count("greedy-one") == 200)
     assert cramped.log.read_text()[start:].partition("bystander")[0].count("greedy-one") <= 10
+
+
+@pytest.mark.parametrize(("per_read", "turns"), [(1, 0), (3, 2)], ids=["quick", "pipelined"])
+def test_only_a_client_that_pipelines_queues_for_turns(monkeypatch, per_read, turns):
+    """On a busy worker that queue takes seconds, and a poll loop can be back at once."""
+    monkeypatch.setattr(access_log, "add", lambda *_: None)
+    reads, taken, served = [(HEALTH + b"\r\n") * per_read] * (3 // per_read), [], []
+
+    class Eager(Connection):
+        def recv(self, _most):
+            return reads.pop() if reads else b""
+
+        def take_turn(self):
+            taken.append(True)
+
+    def app(_environ, start_response):
+        served.append(start_response("204 No Content", []))
+        return []
+
+    near, far = socket.socketpair()
+    with near, far:
+        Requests(app, {}, lambda: True, Eager(near, room=None), "").serve()
+
+    assert (len(served), len(taken)) == (3, turns)
 
 
 def test_a_body_in_one_byte_chunks_is_taken_whole(web, ada):
